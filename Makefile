@@ -1,0 +1,53 @@
+# Needs only Python 3.11+ and make. DATA names a folder that already holds the real cities.
+PYTHON ?= python3
+DATA ?= $(RAILNB_DATA)
+export RAILNB_DATA := $(if $(DATA),$(abspath $(DATA)))
+UV := .uv/bin/uv
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: book audit test lint verify verify-audit expected lab bench
+
+book: $(READY)
+	$(BIN)/railnb build -o _build/book
+
+audit: $(READY)
+	$(BIN)/railnb audit -o _build/audit
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+verify: book
+	$(BIN)/railnb verify _build/book data/expected/book
+
+verify-audit: audit
+	$(BIN)/railnb verify _build/audit data/expected/audit
+
+expected: book audit
+	$(BIN)/railnb audit --city hangzhou --city guadalajara -o _build/audit-part
+	$(BIN)/python scripts/expected.py
+
+lab: $(READY)
+	$(UV) run --frozen --extra lab jupyter lab notebooks
+
+bench: $(READY) .peers/.ready
+	$(BIN)/python -m benchmarks.run $(ONLY)
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet "uv==0.14.0"
+
+$(READY): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --quiet --frozen --compile-bytecode --python $(PYTHON)
+	touch $@
+
+.peers/.ready: benchmarks/peers.txt
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet "$$(grep ^torch $<)"
+	.peers/bin/pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,26 @@
+title: railnb
+author: the railnb contributors
+copyright: "2027"
+only_build_toc_files: true
+execute:
+  execute_notebooks: "off"  # `railnb build` runs them first, with papermill
+bibtex_bibfiles: [book/references.bib]
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+launch_buttons:
+  binderhub_url: ""
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
+  config:
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    myst_heading_anchors: 3
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    html_static_path: [book/static]
+    html_css_files: [railnb.css]
+    html_theme_options:
+      navbar_persistent: []
+      use_fullscreen_button: false
+      logo: {text: railnb}

@@ -1,0 +1,10 @@
+# conda env create -f environment.yml && conda activate railnb
+name: railnb
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - .

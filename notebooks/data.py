@@ -1,0 +1,183 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Fare-card data
+#
+# Every time a rider holds a card to a gate, an automatic fare collection (AFC) system writes a
+# line. This chapter turns such lines into the table that forecasters use, looks at its daily and
+# weekly rhythm, and checks what could be wrong with it.
+
+# %% tags=["parameters"]
+source = "beijing-sim"
+station = ""  # the station to picture; by default the busiest
+
+# %%
+import numpy as np
+import pandas as pd
+
+import railnb
+from railnb.models.base import mean_of
+from railnb.publish import plots
+from railnb.publish.page import Page
+
+page = Page("data", source)
+counts = page.city.counts
+
+# %% [markdown]
+# ## From taps to counts
+#
+# Here are six invented taps by three cards.
+
+# %%
+taps = pd.DataFrame(
+    [
+        ("a", "08:02", "Park", "in"),
+        ("b", "08:11", "Park", "in"),
+        ("a", "08:20", "Harbour", "out"),
+        ("c", "08:24", "Park", "in"),
+        ("b", "08:29", "Harbour", "out"),
+        ("c", "08:41", "Harbour", "out"),
+    ],
+    columns=["card", "time", "station", "direction"],
+)
+taps["time"] = pd.to_datetime("2024-03-04 " + taps.time)
+example = railnb.load(taps, slot="15min")
+
+# %% [markdown]
+# An entry and the same card's next exit make a **trip**. Two of the five papers need the cards;
+# the other three need only **counts**: how many taps fell in each **slot** of time, at each
+# station, in each direction.
+
+# %% tags=["hide-input"]
+page.table(
+    "example-trips",
+    example.trips.query("FROM trips ORDER BY time"),
+    "The invented taps as trips.",
+    simulated=False,
+)
+page.table(
+    "example-counts",
+    example.counts.to_frame(),
+    "The same taps as counts. A time is the start of its slot.",
+    simulated=False,
+)
+
+# %% [markdown]
+# One station in one direction is a **series**. Nights are cut out, so a **service day** is a
+# fixed number $s$ of slots, and the first slot of Tuesday directly follows the last of Monday.
+# The package holds a city's counts as one array with the axes series, day and slot.
+
+# %%
+counts.values.shape
+
+# %% [markdown]
+# ## The rhythm of a day
+#
+# A **workday** is any day on which people work, including a weekend that is worked to make up for
+# a holiday. Every other day is a **day off**. Compare their mean shapes.
+
+# %%
+one = counts.pick(station)
+kinds = {"workdays": one.workday, "days off": ~one.workday}
+profiles = {name: mean_of(one.values[0, days], 0) for name, days in kinds.items() if days.any()}
+
+# %% tags=["hide-input"]
+page.figure(
+    plots.day(one, profiles),
+    f"The mean day at {one.labels[0]}. A curve like this is called a profile.",
+)
+
+# %% [markdown]
+# Stations differ too. Where people live, entries peak in the morning; where they work, in the
+# evening. In the next figure each row is one series, divided by its own busiest slot.
+
+# %% tags=["hide-input"]
+shapes = np.nan_to_num(mean_of(counts.values[:, counts.workday | ~counts.workday.any()], 1))
+shapes /= np.maximum(shapes.max(axis=1, keepdims=True), 1e-9)
+order = np.argsort(shapes @ counts.minutes / (shapes.sum(axis=1) + 1e-9), kind="stable")
+axes = plots.clock("Series, earliest first")
+extent = (counts.start, counts.minutes[-1] + counts.slot, len(order) + 0.5, 0.5)
+image = axes.imshow(shapes[order], aspect="auto", extent=extent, cmap="Blues", interpolation="none")
+axes.figure.colorbar(image, label="Share of its busiest slot")
+axes.grid(False)
+if len(order) <= 12:
+    axes.set_yticks(np.arange(len(order)) + 1, np.array(counts.labels)[order])
+page.figure(axes, "When each series is busy on a workday. Dark is busy.")
+
+# %% [markdown]
+# ## The rhythm of a week
+#
+# The same shape returns day after day, which is why short-term forecasts can be good, and why a
+# method must be judged against one that merely repeats the past.
+
+# %% tags=["hide-input"]
+lately = one.on(slice(-14, None))
+page.figure(plots.days(lately, {"count": lately.values[0]}), f"The latest days at {one.labels[0]}.")
+
+# %%
+daily = pd.Series(np.nansum(counts.entries().values, axis=(0, 2)), index=counts.days)
+by_weekday = daily.groupby(daily.index.dayofweek).mean()
+
+# %% tags=["hide-input"]
+names = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+axes = plots.bars(
+    by_weekday.rename(dict(enumerate(names))), "Mean passengers a day", "Day of the week"
+)
+page.figure(axes, "The whole network, by day of the week.")
+
+# %% [markdown]
+# ## What could be wrong
+#
+# Missing is not zero: a broken gate is not an empty station. So the reader keeps a ledger in
+# which every row is either kept or dropped by a named rule, and then looks for gaps and oddities.
+# `railnb check` prints the same report. The [city file page](../book/city-file.md) states the
+# rules.
+
+# %%
+report = railnb.check(page.city)
+
+# %% tags=["hide-input"]
+page.say(report.summary)
+for title, table in report.tables.items():
+    page.table(title.lower().replace(" ", "-"), table, f"{title}.")
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** What share of a day's passengers travel in the busiest slot, at the station pictured
+# above? What would the share be if they were spread evenly?
+
+# %% tags=["solution"]
+profile = mean_of(one.values[0], 0)
+page.say(f"{np.nanmax(profile) / np.nansum(profile):.1%}, against {1 / one.per_day:.1%} if even.")
+
+# %% [markdown]
+# **2.** If riders arrived independently, a slot's count would be Poisson, with a variance across
+# days equal to its mean. Is it?
+
+# %% tags=["solution"]
+alike = one.values[0, one.workday == one.workday[-1]]
+variance = mean_of((alike - mean_of(alike, 0)) ** 2, 0) * len(alike) / max(len(alike) - 1, 1)
+page.say(
+    f"The variance is {np.nansum(variance) / np.nansum(mean_of(alike, 0)):.1f} times the mean. "
+    "Anything above 1 comes from causes that riders share, such as weather. "
+    "That part a forecaster can learn; the Poisson part nobody can."
+)
+
+# %% [markdown]
+# **3.** Add an exit at 09:00 by a card that never entered. Does it change the counts, the trips,
+# or both?
+
+# %% tags=["solution"]
+stray = pd.DataFrame([("d", pd.Timestamp("2024-03-04 09:00"), "Park", "out")], columns=taps.columns)
+changed = railnb.load(pd.concat([taps, stray]), slot="15min")
+page.say(f"The counts now hold {np.nansum(changed.counts.values):.0f} taps, but it makes no trip.")
+page.table(
+    "exercise-ledger", changed.trips.ledger, "From the invented taps to trips.", simulated=False
+)

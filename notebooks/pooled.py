@@ -1,0 +1,258 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # One model for the whole network
+#
+# The papers fit one model to each station, and most of them ignore the strongest clue there is:
+# what happened in the same slot on earlier days. `pooled` is our own forecaster. It starts from
+# the profile, and learns from all stations at once how today's departures from the profile carry
+# on.
+#
+# You will build it in four steps, see what each step is worth, and check that its intervals mean
+# what they say.
+
+# %% tags=["parameters"]
+source = "nanjing-sim"
+station = ""  # the station to picture; by default the busiest
+test_from = ""  # the first day of the test week
+horizon = 4  # slots ahead, less than a day
+seed = 0
+
+# %%
+import numpy as np
+import pandas as pd
+
+import railnb
+from railnb.evaluation.backtest import compare
+from railnb.evaluation.metrics import score
+from railnb.evaluation.protocol import week_to_test
+from railnb.evaluation.significance import advantage
+from railnb.models.base import require
+from railnb.models.pooled import Pooled
+from railnb.publish import plots
+from railnb.publish.page import Page
+
+page = Page("pooled", source)
+test = week_to_test(page.city.counts, test_from)
+require(test[0] >= 3, "It needs 3 days before the test week.")
+city = page.city.with_counts(page.city.counts.on(slice(0, test[-1] + 1)))
+horizon = min(horizon, city.counts.per_day - 1)
+
+# %% [markdown]
+# ## Step 1: a better profile
+#
+# The profile $p_t$ is a weighted mean of the same slot on earlier days of the same type. A day's
+# weight halves every two weeks, and the same day of the week counts extra.
+
+# %%
+model = Pooled(seed=seed)
+signals, _ = model.prepare(city, test[0])
+counts, s = signals.counts, signals.counts.per_day
+week = counts.on(slice(signals.train_days, None))
+origins = np.arange(signals.train_days * s, counts.flat.shape[1])
+
+# %% tags=["hide-input"]
+row = counts.labels.index(label := counts.pick(station).labels[0])
+shown = week.on(slice(0, 3))
+steps = origins[: shown.flat.shape[1]]
+page.figure(
+    plots.days(shown, {"actual": shown.values[row], "profile": signals.profile[row, steps]}),
+    f"The first test days at {label}.",
+)
+
+# %% [markdown]
+# ## Step 2: put every station on one scale
+#
+# A miss of 20 passengers is nothing at a hub and a lot at a halt. Counting noise grows like
+# $\sqrt{p_t}$, and shared causes such as rain grow like $p_t$. So we divide each residual by a
+# blend of the two:
+#
+# $$
+# z_t = \frac{y_t - p_t}{\sqrt{1 + p_t + p_t^2 / 1000}}. \tag{1}
+# $$
+#
+# Now all stations' residuals are of like size, and one model can learn from all of them. If $z_t$
+# were pure noise we could stop here.
+
+# %% tags=["hide-input"]
+page.figure(
+    plots.correlogram(signals.residual[row, : origins[0]].astype(float), 16),
+    f"Scaled residuals at {label}, on the training days. Bars above the band are what is left to forecast.",
+)
+
+# %% [markdown]
+# ## Step 3: collect guesses, and blend them
+#
+# Each of these is a guess at the coming $z_t$:
+#
+# - the series' last four residuals and, if the data has finer slots, the last of those;
+# - its ratio of actual to profile, smoothed over the last minutes, hours and day;
+# - the same ratios for its other direction and for the whole network;
+# - other profiles: the last similar day, the same weekday, a median, the neighbouring slots;
+# - a ridge regression on the busiest stations' recent residuals. A crowd that enters there now
+#   will leave here soon.
+#
+# A linear blend weighs the guesses. *Boosted trees*, many small decision trees that each correct
+# the last, then learn what the blend misses, such as which guess to trust at which hour.
+#
+# One training day in six is held out, to decide how far the trees are trusted.
+# On a training day the profile is built from the *other* training days, so that a day never helps
+# to forecast itself.
+
+# %%
+fitted = model.fit(signals, horizon)
+rows, when = (
+    each.ravel() for each in np.meshgrid(np.arange(len(week.series)), origins, indexing="ij")
+)
+stages = fitted.stages(rows, when, np.zeros_like(when))[:3].reshape(3, *week.values.shape)
+
+# %% tags=["hide-input"]
+names = ("weighted profile", "with the linear blend", "with the trees")
+table = compare(week.values, dict(zip(names, stages, strict=True)), names[0])
+page.table(
+    "stages",
+    table,
+    "One slot ahead on the test week. The gain is the MAE saved against the weighted profile, with its 95% interval.",
+)
+
+# %% [markdown]
+# ## Step 4: intervals from past errors
+#
+# A second, small set of trees forecasts the *size* of the error, $u_t$. **Conformal prediction**
+# does the rest without assuming any distribution. Take recent errors that the model was not
+# trained on, divide each by its $u_t$, and find their 5% and 95% quantiles $q$. The interval is
+#
+# $$
+# [\,f_t + q_{0.05}\,u_t,\;\; f_t + q_{0.95}\,u_t\,]. \tag{2}
+# $$
+#
+# The quantiles are renewed each morning, separately for small and large forecasts.
+
+# %%
+values = model.forecast(fitted, origins, horizon)
+mean, lower, upper = np.maximum(values[..., 0], 0).reshape(3, *week.values.shape)
+
+# %% tags=["hide-input"]
+axes = plots.day(week, {"actual": week.values[row, 0], "pooled": mean[row, 0]})
+plots.band(axes, lower[row, 0], upper[row, 0])
+page.figure(axes, f"One slot ahead at {label} on {week.days[0].date()}.")
+
+# %% [markdown]
+# An interval can be right on average and still too wide at night and too narrow in the rush. So
+# we check it group by group.
+
+# %%
+actual = week.values + 0 * mean
+size, flow = np.nansum(actual, axis=(1, 2)), np.nansum(actual, axis=(0, 1))
+busy, peak = (size >= np.median(size))[:, None, None], flow >= np.quantile(flow, 0.75)
+groups = {
+    "all": True,
+    "busy series": busy,
+    "quiet series": ~busy,
+    "peak slots": peak,
+    "off-peak slots": ~peak,
+}
+coverage = {
+    name: score(np.where(inside, actual, np.nan), mean, lower, upper)
+    for name, inside in groups.items()
+}
+
+# %% tags=["hide-input"]
+table = pd.DataFrame(coverage.values(), index=pd.Index(coverage, name="cells of"))[
+    ["coverage", "interval_score", "cells"]
+]
+page.table(
+    "coverage",
+    table.query("cells > 0"),
+    "Coverage (%) of the 90% intervals. Peak slots are the busiest quarter of the day.",
+)
+
+# %% [markdown]
+# ## Against the baselines
+
+# %%
+rivals = {
+    name: railnb.backtest(city, name, week.days[0], horizon=horizon)
+    for name in ("profile", "last-week", "last-value")
+}
+
+
+def at(h: int) -> dict[str, np.ndarray]:
+    ours = np.full(week.flat.shape, np.nan)
+    ours[:, h - 1 :] = values[0, :, : len(origins) - h + 1, h - 1]
+    return {"pooled": ours.reshape(actual.shape)} | {
+        name: r.on(week.days, h) for name, r in rivals.items()
+    }
+
+
+# %% tags=["hide-input"]
+tables = {h: compare(actual, at(h), "profile") for h in range(1, horizon + 1)}
+page.table(
+    "one-step",
+    tables[1],
+    "One slot ahead, all series. The gain is the MAE saved against the profile.",
+)
+mae = pd.DataFrame({h: table.MAE for h, table in tables.items()}).T.rename_axis("horizon")
+page.figure(
+    plots.lines(
+        mae.drop(columns="last-value"), f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"
+    ),
+    "Recent counts say less about later slots, so the lead on the profile tends to shrink.",
+)
+page.table("by-horizon", mae, "MAE by horizon.")
+loss = {name: np.abs(actual - f) for name, f in at(1).items()}
+page.verdicts(
+    {
+        "baseline": advantage(loss["pooled"], loss["profile"]),
+        "last-week": advantage(loss["pooled"], 0.75 * loss["last-week"]),
+    }
+)
+
+# %% [markdown]
+# ## Limits
+#
+# - It has one set of defaults for every city, chosen on days before the test days of the real
+#   cities.
+# - It looks back eight weeks, so it does not know last year's holiday. It treats a holiday as a
+#   Sunday and adapts as the day goes on.
+# - More than a day ahead it is the weighted profile alone.
+# - Where counts are very small, most of the error is counting noise, and no model gains much on
+#   the profile.
+# - The [benchmarks](../book/performance.md) compare it with published models, and say which
+#   inputs it has that they lack.
+#
+# ## Exercises
+#
+# **1.** If the true rate were known, counting noise alone would leave an MAE near
+# $\sqrt{2 f_t / \pi}$. How close to that floor is the model?
+
+# %% tags=["solution"]
+floor = np.nanmean(np.sqrt(2 * mean / np.pi) + 0 * actual)
+page.say(
+    f"The floor is about {floor:.2f} passengers, and the model's MAE is {np.nanmean(loss['pooled']):.2f}."
+)
+
+# %% [markdown]
+# **2.** How far does the simplest blend get? Forecast $z_t$ as half of $z_{t-1}$.
+
+# %% tags=["solution"]
+simple = signals.profile[:, origins] + signals.scale[:, origins] * 0.5 * signals.z[:, origins - 1]
+simple_loss = np.abs(actual - np.maximum(simple, 0).reshape(actual.shape))
+page.judge("The simple blend", "the profile", advantage(simple_loss, loss["profile"]))
+page.judge("The full model", "the simple blend", advantage(loss["pooled"], simple_loss))
+
+# %% [markdown]
+# **3.** Give every cell the same interval width, chosen with hindsight to cover 90% in all. How
+# do peak and off-peak slots fare?
+
+# %% tags=["solution"]
+covered = (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)) + 0 * loss["pooled"]
+page.say(
+    f"It covers {np.nanmean(covered[..., peak]):.0%} of peak cells and {np.nanmean(covered[..., ~peak]):.0%} of the rest."
+)

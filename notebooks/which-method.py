@@ -1,0 +1,109 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Which method when
+#
+# Every sentence with a result on this page is computed from the tables behind the
+# [scoreboard](scoreboard.ipynb).
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+
+from railnb.publish import plots, summary
+from railnb.publish.page import Page
+
+page = Page("which-method")
+claims, models, _ = summary.read(page.results)
+if claims.simulated.any() or models.simulated.any():
+    page.banner(
+        "Illustration only",
+        "These results come from simulated data. For advice, build the book on your own city or run `railnb audit`.",
+    )
+
+
+def advise(days: str) -> None:
+    found = models[models.days == days]
+    if found.empty:
+        page.say("This build has no data to answer that.")
+    for horizon, part in found.groupby("horizon"):
+        table = part.pivot(index="model", columns="city", values="relative_MAE")
+        mean = np.exp(np.log(table.dropna()).mean(axis=1)).sort_values()
+        best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
+        page.say(
+            f"{horizon} slot(s) ahead, {best} has the lowest error: {mean.iloc[0]:.0%} of the profile's, and first in {wins} of {table.shape[1]} "
+            f"{'city' if table.shape[1] == 1 else 'cities'}. Next is {mean.index[1]}, at {mean.iloc[1]:.0%}."
+        )
+
+
+# %% [markdown]
+# ## On an ordinary day
+
+# %% tags=["hide-input"]
+advise("ordinary week")
+usual = models[(models.days == "ordinary week") & (models.horizon == 1)].groupby("model")
+overall = pd.DataFrame(
+    {
+        "relative_MAE": usual.relative_MAE.agg(lambda ratios: np.exp(np.log(ratios).mean())),
+        "lowest coverage": usual.coverage.min(),
+        "highest coverage": usual.coverage.max(),
+        "seconds": usual.seconds.median(),
+    }
+).sort_values("relative_MAE")
+if len(overall):
+    axes = plots.bars(100 * overall.relative_MAE, "MAE (% of the profile's)", "Model")
+    axes.axvline(100, color=plots.GREY)
+    page.figure(
+        axes, "One slot ahead in an ordinary week: the geometric mean over this build's cities."
+    )
+
+# %% [markdown]
+# ## On a holiday
+
+# %% tags=["hide-input"]
+advise("holiday")
+
+# %% [markdown]
+# ## If you have card records
+#
+# Does knowing the riders help to forecast the counts? These are the cells that `rider-split` can
+# forecast.
+
+# %% tags=["hide-input"]
+advise("workday entries")
+for row in models.query("model == 'rider-split' and horizon == 1").itertuples():
+    page.say(
+        f"In {row.city}, rider-split has {row.relative_MAE:.0%} of the profile's error one slot ahead."
+    )
+
+# %% [markdown]
+# To predict where a rider will leave, compare the three models in [the destination
+# chapter](destination.ipynb).
+#
+# ## If you need an interval, or have little time
+
+# %% tags=["hide-input"]
+page.table(
+    "overall",
+    overall,
+    "One slot ahead in an ordinary week. Coverage should be near 90. Seconds are per series.",
+)
+if len(overall):
+    miss = (overall[["lowest coverage", "highest coverage"]] - 90).abs().max(axis=1)
+    page.say(
+        f"The intervals of {miss.idxmin()} stay closest to 90%, within {miss.min():.1f} points in every city. Those of {miss.idxmax()} are furthest off."
+    )
+
+# %% [markdown]
+# ## Whatever you choose
+#
+# 1. Score `profile` first. A method that cannot beat it is not worth running.
+# 2. State the horizon, and give every rival the same information.
+# 3. Test on whole days that come after everything the method learnt from, smoothing and labels
+#    included.

@@ -1,0 +1,5 @@
+import sys
+
+from railnb.cli import main
+
+sys.exit(main())

@@ -1,0 +1,273 @@
+"""The `railnb` command: arguments in, one public function called, results out."""
+
+import argparse
+import errno
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import railnb
+from railnb.errors import BuildError, InputError
+from railnb.models import COUNT_MODELS, DESTINATION_MODELS
+
+Arguments = argparse.Namespace
+OPTIONS: dict[str, dict[str, Any]] = {
+    "source": {
+        "metavar": "SOURCE",
+        "help": "a built-in city, a city file, or a CSV or Parquet file in the standard columns",
+    },
+    "--data": {
+        "metavar": "DIR",
+        "help": "the folder with <city>/<file> for real cities (or set RAILNB_DATA)",
+    },
+    "--slot": {"metavar": "15min", "help": "sum to slots of this length"},
+    "--station": {
+        "action": "append",
+        "default": [],
+        "metavar": "NAME",
+        "help": "only this station; repeatable",
+    },
+    "--size": {"type": int, "metavar": "TRIPS", "help": "the number of trips in nanjing-sim"},
+    "--train-from": {"metavar": "DATE", "help": "ignore earlier days"},
+    "--test-from": {
+        "metavar": "DATE",
+        "required": True,
+        "help": "the first test day, as 2019-01-21",
+    },
+    "--test-to": {"metavar": "DATE", "help": "ignore later days"},
+    "--horizon": {"type": int, "default": 1, "metavar": "N", "help": "slots ahead (default 1)"},
+    "--seed": {
+        "type": int,
+        "default": 0,
+        "help": "for models that draw random numbers (default 0)",
+    },
+    "--jobs": {
+        "type": int,
+        "metavar": "N",
+        "help": "local cores to use (default: all, for long jobs)",
+    },
+    "--scheduler": {"metavar": "ADDRESS", "help": "use this Dask cluster"},
+    "--chapter": {
+        "action": "append",
+        "default": [],
+        "metavar": "NAME",
+        "help": "run only this chapter; repeatable",
+    },
+    "--city": {
+        "action": "append",
+        "default": [],
+        "metavar": "NAME",
+        "help": "audit only this city; repeatable",
+    },
+    "-p": {
+        "action": "append",
+        "default": [],
+        "metavar": "KEY=VALUE",
+        "help": "set a notebook parameter; repeatable",
+    },
+    "--all-hours": {"action": "store_true", "help": "keep the slots outside service hours"},
+    "--frozen": {"action": "store_true", "help": "learn nothing once the test has begun"},
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="railnb",
+        description="Teach and audit short-term transit forecasting from fare-card data.",
+    )
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        run: Any, options: str, output: str = "", required: bool = True
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        command.set_defaults(run=run)
+        for name in options.split():
+            command.add_argument(name, **OPTIONS[name])
+        if output:
+            what = "the folder to write" if output == "DIR" else "the file to write"
+            command.add_argument(
+                "-o", "--output", metavar=output, required=required, type=Path, help=what
+            )
+        return command
+
+    city = "--data --slot --station"
+    add(build, f"{city} --train-from --test-to --chapter -p --jobs", "DIR").add_argument(
+        "source", nargs="?", **OPTIONS["source"]
+    )
+    add(audit, "--data --city --chapter -p --jobs", "DIR")
+    add(verify, "").add_argument("folders", nargs=2, metavar="DIR", type=Path)
+    add(init, "", "city.yml").add_argument("files", nargs="+", metavar="FILE")
+    add(check, f"source {city} --train-from --test-to")
+    add(counts, f"source {city} --train-from --test-to --all-hours", "FILE")
+    work = "--train-from --seed --jobs --scheduler"
+    for command, models in (
+        (
+            add(backtest, f"source {city} --test-from --test-to --horizon {work}", "FILE", False),
+            COUNT_MODELS,
+        ),
+        (add(forecast, f"source {city} --horizon {work}", "FILE"), COUNT_MODELS),
+        (
+            add(
+                destinations,
+                f"source --data --station --size --test-from --test-to --frozen {work}",
+                "FILE",
+                False,
+            ),
+            DESTINATION_MODELS,
+        ),
+    ):
+        command.add_argument(
+            "--model", required=True, choices=models, metavar="NAME", help=", ".join(models)
+        )
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 a failed build or a difference, 2 bad input, 130 interrupted."""
+    arguments = parser().parse_args(argv)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except BuildError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(
+            f"{error.strerror or error}: {error.filename or 'while writing'}. Earlier output is unchanged.",
+            1 if error.errno == errno.ENOSPC else 2,
+        )
+    except KeyboardInterrupt:
+        return _fail("Interrupted. Earlier output is unchanged.", 130)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"railnb: {message}", file=sys.stderr)
+    return status
+
+
+def _selection(a: Arguments) -> dict[str, Any]:
+    chosen = {"data": a.data, "slot": a.slot, "stations": a.station}
+    return chosen | {"first_day": a.train_from, "last_day": getattr(a, "test_to", None)}
+
+
+def _parameters(a: Arguments) -> dict[str, str]:
+    for pair in a.p:
+        if "=" not in pair:
+            raise InputError(f"-p takes KEY=VALUE, not '{pair}'.")
+    return dict(pair.split("=", 1) for pair in a.p)
+
+
+def _write(frame: Any, a: Arguments, city: Any) -> None:
+    railnb.write_table(frame, a.output, protect=city.files)
+    print(
+        f"Wrote {len(frame):,} rows{' of simulated data' if city.simulated else ''} to {a.output}"
+    )
+
+
+def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
+    """Stand-ins are never silent: the first few are printed, and all are saved beside the output."""
+    for note in notes[: 10 if a.output else None]:
+        print(f"Note: {note['station']} ({note['direction']}): {note['note']}")
+    if a.output and notes:
+        import pandas as pd
+
+        path = a.output.with_name(a.output.name + ".notes.csv")
+        railnb.write_table(pd.DataFrame(notes), path)
+        print(f"Wrote {len(notes)} note(s) to {path}")
+
+
+def build(a: Arguments) -> None:
+    """Run the chapters on a city and write the book."""
+    city = railnb.load(a.source, **_selection(a)) if a.source else None
+    if not city and any((a.slot, a.station, a.train_from, a.test_to)):
+        raise InputError("--slot, --station, --train-from and --test-to need a SOURCE.")
+    print(railnb.build(city, a.output, chapters=a.chapter, parameters=_parameters(a), jobs=a.jobs))
+
+
+def audit(a: Arguments) -> None:
+    """Write the book over all the real cities, with the scoreboard."""
+    print(
+        railnb.audit(
+            a.output,
+            data=a.data,
+            cities=a.city,
+            chapters=a.chapter,
+            parameters=_parameters(a),
+            jobs=a.jobs,
+        )
+    )
+
+
+def verify(a: Arguments) -> int:
+    """Compare two builds' results, and name whatever differs."""
+    differences = railnb.verify(*a.folders)
+    print("\n".join(differences) or "The two builds agree.")
+    return int(bool(differences))
+
+
+def init(a: Arguments) -> None:
+    """Propose a commented city file for an export."""
+    questions = railnb.init(a.files, a.output)
+    print(f"Wrote {a.output}. Read it, and set `country` to get public holidays.")
+    for line in questions:
+        print(f"  To fill in: {line}")
+
+
+def check(a: Arguments) -> None:
+    """Report data quality, and which chapters the data supports."""
+    print(railnb.check(railnb.load(a.source, **_selection(a))))
+
+
+def counts(a: Arguments) -> None:
+    """Write the cleaned counts table."""
+    city = railnb.load(a.source, all_hours=a.all_hours, **_selection(a))
+    print(city.ledger.to_string(index=False))
+    _write(city.counts.to_frame(), a, city)
+
+
+def backtest(a: Arguments) -> None:
+    """Score a model on past days, forecasting from every slot."""
+    with railnb.workers(a.jobs, a.scheduler):
+        city = railnb.load(a.source, **_selection(a))
+        result = railnb.backtest(city, a.model, a.test_from, horizon=a.horizon, seed=a.seed)
+    print(f"{a.model} on {city.name}{' (simulated)' if city.simulated else ''}")
+    print(result.scores().reset_index().to_string(index=False, float_format="%.3f"))
+    for reason in dict.fromkeys(result.skipped.values()):
+        days = [day for day, why in result.skipped.items() if why == reason]
+        print(f"Not forecast: {len(days)} day(s) from {days[0]} to {days[-1]}, as {reason}.")
+    if a.output:
+        _write(result.to_frame(), a, city)
+    _print_notes(result.notes.to_dict("records"), a)
+
+
+def forecast(a: Arguments) -> None:
+    """Forecast the slots after the data ends, with intervals."""
+    with railnb.workers(a.jobs, a.scheduler):
+        city = railnb.load(a.source, **_selection(a))
+        frame = railnb.forecast(city, a.model, a.horizon, seed=a.seed)
+    _write(frame, a, city)
+    _print_notes(frame.attrs["notes"], a)
+
+
+def destinations(a: Arguments) -> None:
+    """Predict each test trip's destination at tap-in, and score it."""
+    with railnb.workers(a.jobs, a.scheduler):
+        city = railnb.load(a.source, data=a.data, size=a.size)
+        days = {"train_from": a.train_from, "test_to": a.test_to}
+        result = railnb.destinations(
+            city, a.model, a.test_from, stations=a.station, online=not a.frozen, seed=a.seed, **days
+        )
+    print(
+        f"{a.model} on {city.name}{' (simulated)' if city.simulated else ''}, {'frozen' if a.frozen else 'online'}"
+    )
+    for name, value in result.scores().items():
+        print(f"{name:18}{value:12,.{0 if name == 'trips' else 2}f}")
+    print(result.by("branch").to_string(float_format="%.2f"))
+    if a.output:
+        _write(result.to_frame(), a, city)

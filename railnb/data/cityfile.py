@@ -1,0 +1,222 @@
+"""The city file: which files hold the data, in which layout, and when the city runs."""
+
+import re
+from datetime import date
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+import pydantic
+import yaml
+from pydantic import BeforeValidator, Field, model_validator
+
+from railnb.errors import InputError
+
+FORMAT = 1
+QUESTION = "FILL_IN"
+DAY = 24 * 60
+MAX_SLOT = 240
+RECORD_LAYOUTS = ("taps", "trips", "boardings")
+
+
+def slot_minutes(text: object) -> int:
+    """15 from "15min" or "15", 60 from "1h"."""
+    found = re.fullmatch(r"(\d+)\s*(min|m|h)?", str(text).strip().lower())
+    minutes = int(found[1]) * (60 if found[2] == "h" else 1) if found else 0
+    if not 0 < minutes <= MAX_SLOT or DAY % minutes:
+        raise InputError(f"'{text}' is not a slot: give 1min to 4h, dividing a day, such as 15min.")
+    return minutes
+
+
+def clock_minutes(text: object) -> int:
+    found = re.fullmatch(r"([0-3]?\d):([0-5]\d)", str(text).strip())
+    if not found:
+        raise InputError(f"'{text}' is not a time of day such as 06:00.")
+    return int(found[1]) * 60 + int(found[2])
+
+
+def clock_text(minutes: float) -> str:
+    return f"{int(minutes) // 60 % 24:02d}:{int(minutes) % 60:02d}"
+
+
+Slot = Annotated[int, BeforeValidator(slot_minutes)]
+Clock = Annotated[int, BeforeValidator(clock_minutes)]
+Texts = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+Direction = Literal["in", "out"]
+
+
+class Section(pydantic.BaseModel, extra="forbid"):
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                close = get_close_matches(key, cls.model_fields, 1)
+                hint = f"did you mean '{close[0]}'?" if close else f"use {list(cls.model_fields)}"
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return given
+
+
+class Columns(Section):
+    """The export's header for each role."""
+
+    time: str | None = None
+    date: str | None = None
+    hour: str | None = None
+    minute: str | None = None
+    station: str | None = None
+    direction: str | None = None
+    count: str | None = None
+    entries: str | None = None
+    exits: str | None = None
+    card: str | None = None
+    origin: str | None = None
+    destination: str | None = None
+    exit_time: str | None = None
+    level: str | None = None
+
+    def named(self) -> dict[str, str]:
+        return self.model_dump(exclude_none=True)
+
+
+class Service(Section):
+    start: Clock
+    end: Clock
+
+    @model_validator(mode="after")
+    def _past_midnight(self) -> Self:
+        self.end += DAY if self.end <= self.start else 0
+        if self.start >= DAY or self.end > self.start + DAY:
+            raise ValueError("service starts before 24:00 and lasts a day at most")
+        return self
+
+
+class Grid(Section):
+    """The times of a matrix that has none: its columns run through these days and hours."""
+
+    days: list[tuple[date, date]]
+    hours: Service
+
+
+# For each layout, the roles that it needs (any one of a group) and those it may also have.
+_WHEN = "time date hour minute"
+ROLES = {
+    "taps": ("time|date direction", f"{_WHEN} card station"),
+    "trips": ("time|date card", f"{_WHEN} origin destination exit_time"),
+    "boardings": ("time|date", f"{_WHEN} card station"),
+    "counts": ("time|date count|entries|exits", f"{_WHEN} station direction"),
+    "wide-stations": ("time|date", f"{_WHEN} direction"),
+    "wide-dates": ("time|hour", "minute station direction"),
+    "wide-times": ("date", "station direction"),
+    "outline": ("station level", ""),
+    "grid": ("", ""),
+    "hdf5": ("", ""),
+}
+
+
+class Table(Section):
+    files: Texts = Field(min_length=1)
+    layout: str
+    columns: Columns = Columns()
+    encoding: str | None = None
+    sheets: Texts = []
+    header: bool = True
+    direction: Direction = "in"
+    directions: dict[Direction, Texts] = {}
+    day_first: bool | None = None
+    next_day_before: Clock = 0
+    decimal: Literal[".", ","] | None = None
+    missing: Texts = []
+    ignore: Texts = []
+    parts: Texts = []
+    keep: dict[str, Texts] = {}
+    drop: dict[str, Texts] = {}
+    shared_cards: dict[str, Texts] = {}
+    duplicates: Literal["drop", "keep"] = "drop"
+    station_pattern: str | None = None
+    slot: Slot | None = None
+    grid: Grid | None = None
+
+    @model_validator(mode="after")
+    def _roles_fit_layout(self) -> Self:
+        if self.layout not in ROLES:
+            raise ValueError(f"layout '{self.layout}' is not one of {', '.join(ROLES)}")
+        needed, optional = ROLES[self.layout]
+        named = set(self.columns.named())
+        for group in needed.split():
+            if not named & set(group.split("|")):
+                raise ValueError(f"layout {self.layout} needs columns.{group.replace('|', ' or ')}")
+        for role in sorted(named - set(f"{needed} {optional}".replace("|", " ").split())):
+            raise ValueError(f"layout {self.layout} has no use for columns.{role}")
+        if named & {"entries", "exits"} and named & {"count", "direction"}:
+            raise ValueError("give count and direction, or entries and exits, but not both")
+        if self.layout == "grid" and not (self.grid and self.slot):
+            raise ValueError("layout grid needs the keys grid and slot")
+        if self.station_pattern and not re.search(r"\((?!\?)", self.station_pattern):
+            raise ValueError("station_pattern needs a (group) around the part to keep")
+        return self
+
+    def headers(self) -> list[str]:
+        """Every column that the table refers to."""
+        return [
+            *self.columns.named().values(),
+            *(*self.parts, *self.keep, *self.drop, *self.shared_cards),
+        ]
+
+
+class CalendarOverrides(Section):
+    workdays: list[date] = []
+    holidays: dict[date, str] = {}
+    pairs: list[tuple[date, date]] = []
+
+
+class CityFile(Section):
+    format: int
+    name: str
+    about: str = ""
+    simulated: bool = False
+    country: str | None = None
+    timezone: str | None = None
+    slot: Slot | None = None
+    service: Service | None = None
+    calendar: CalendarOverrides = CalendarOverrides()
+    absent: Literal["missing", "zero"] = "missing"
+    network: bool = False
+    aliases: dict[str, str] = {}
+    tables: list[Table] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.format != FORMAT:
+            raise ValueError(f"this railnb reads format {FORMAT}, not {self.format}: upgrade it")
+        if self.timezone and self.timezone not in available_timezones():
+            raise ValueError(f"timezone '{self.timezone}' is not a name such as Asia/Shanghai")
+        return self
+
+    @property
+    def counts_records(self) -> bool:
+        """Card records are counted only where the city has no table of counts."""
+        return all(table.layout in RECORD_LAYOUTS for table in self.tables)
+
+
+def read_city_file(path: Path) -> CityFile:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        # Every scalar stays text: YAML would turn 007, 23:00 and NO into other things.
+        content = yaml.load(text, yaml.BaseLoader)
+    except (UnicodeDecodeError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise InputError(f"{path.name} is not valid UTF-8 YAML: {cause}") from None
+    for number, line in enumerate(text.splitlines(), 1):
+        if re.search(rf"^[^#]*[:\[,] ?{QUESTION}\b", line):
+            raise InputError(f"{path.name}, line {number}: replace {QUESTION} in `{line.strip()}`")
+    if not isinstance(content, dict):
+        raise InputError(f"{path.name} is empty or holds no keys. `railnb init` writes one.")
+    try:
+        return CityFile.model_validate(content)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{path.name}{', key ' + key if key else ''}: {cause}") from None

@@ -1,0 +1,152 @@
+"""The counts table, held as an array [series, day, slot] over service slots only."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from railnb.data.calendar import ONE_DAY, Calendar, Day, days_between
+from railnb.errors import InputError
+
+NETWORK = "all"
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Passengers by series (a station and a direction), service day and slot. NaN is missing.
+
+    Only days with data are held. A *step* numbers the slots of all those days in order.
+    """
+
+    values: np.ndarray
+    series: pd.DataFrame
+    days: pd.DatetimeIndex
+    start: int  # minutes after midnight
+    slot: int  # minutes
+    calendar: Calendar = field(default_factory=Calendar)
+    tail: np.ndarray | None = None  # where slots were summed: the last finer slot of each
+
+    @property
+    def per_day(self) -> int:
+        return int(self.values.shape[2])
+
+    @property
+    def flat(self) -> np.ndarray:
+        """The values as [series, step]."""
+        return self.values.reshape(len(self.values), -1)
+
+    @property
+    def minutes(self) -> np.ndarray:
+        """Each slot's start, in minutes after the service day's midnight."""
+        return self.start + self.slot * np.arange(self.per_day)
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        starts = self.days.to_numpy()[:, None] + self.minutes.astype("timedelta64[m]")
+        return pd.DatetimeIndex(starts.ravel())
+
+    @cached_property
+    def workday(self) -> np.ndarray:
+        return self.calendar.workdays(self.days)
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{row.station} ({row.direction})" for row in self.series.itertuples()]
+
+    def steps(self, days: np.ndarray) -> np.ndarray:
+        """Every step of the days with these positions."""
+        return (np.asarray(days)[:, None] * self.per_day + np.arange(self.per_day)).ravel()
+
+    def take(self, rows: np.ndarray | Sequence[int]) -> "Counts":
+        series = self.series.iloc[np.asarray(rows)].reset_index(drop=True)
+        return replace(self._cut(np.s_[np.asarray(rows)]), series=series)
+
+    def on(self, days: np.ndarray | slice) -> "Counts":
+        return replace(self._cut(np.s_[:, days]), days=self.days[days])
+
+    def during(self, first: Day | None, last: Day | None) -> "Counts":
+        days = days_between(self.days, first, last)
+        return self.on(slice(days[0], days[-1] + 1))
+
+    def between(self, start: int, end: int) -> "Counts":
+        """The slots that start from `start` and before `end`, in minutes."""
+        inside = (self.minutes >= start) & (self.minutes < end)
+        return replace(self._cut(np.s_[:, :, inside]), start=int(self.minutes[inside][0]))
+
+    def stations(self, names: Sequence[str]) -> "Counts":
+        known = list(self.series.station.unique())
+        for name in names:
+            if name not in known:
+                close = get_close_matches(name, known, 3) or known[:3]
+                raise InputError(f"No station is called '{name}'. Some that exist: {close}.")
+        return self.take(np.flatnonzero(self.series.station.isin(names)))
+
+    def entries(self) -> "Counts":
+        """The entry series, or the exits in a city that has nothing else."""
+        rows = np.flatnonzero(self.series.direction == "in")
+        return self.take(rows) if 0 < len(rows) < len(self.series) else self
+
+    def pick(self, station: str = "") -> "Counts":
+        """One series: this station's entries, or the busiest among those with few gaps."""
+        counts = (self.stations([station]) if station else self).entries()
+        known = np.isfinite(counts.flat).sum(axis=1)
+        flow = np.nansum(counts.flat, axis=1) * (known >= 0.98 * known.max())
+        return counts.take([int(flow.argmax())])
+
+    def sample(self, number: int, seed: int) -> "Counts":
+        """A seeded sample of the series; all of them if `number` is 0."""
+        rows = np.random.default_rng(seed).permutation(len(self.series))[: number or None]
+        return self.take(np.sort(rows))
+
+    def total(self) -> "Counts":
+        """Network entries. A slot is missing if a station that was open that day lacks it."""
+        entries = self.entries()
+        closed = np.isnan(entries.values).all(axis=2, keepdims=True)
+        values = np.where(closed, 0, entries.values).sum(axis=0, keepdims=True)
+        values[0, closed.all(axis=0)[:, 0]] = np.nan
+        series = entries.series[:1].assign(station=NETWORK)
+        return replace(self, values=values, series=series, tail=None)
+
+    def coarsen(self, slot: int) -> "Counts":
+        """Sum to longer slots that start on the clock. One missing part makes a sum missing."""
+        if slot == self.slot:
+            return self
+        if slot % self.slot or self.start % self.slot:
+            raise InputError(f"The data's {self.slot}-minute slots cannot sum to {slot} minutes.")
+        parts, before = slot // self.slot, self.start % slot // self.slot
+        padded = np.pad(self.values, ((0, 0), (0, 0), (before, -(before + self.per_day) % parts)))
+        grouped = padded.reshape(*padded.shape[:2], -1, parts)
+        values, start = grouped.sum(axis=3), self.start - self.start % slot
+        return replace(self, values=values, start=start, slot=slot, tail=grouped[..., -1].copy())
+
+    def extended(self, extra_days: int) -> "Counts":
+        """With empty days to come. A city with weeks of data but no day off skips days off."""
+        coming = pd.date_range(self.days[-1] + ONE_DAY, periods=2 * extra_days + 21)
+        if self.workday.all() and (self.days[-1] - self.days[0]).days >= 7:
+            coming = coming[self.calendar.workdays(coming)]
+        values, tail = (
+            None
+            if a is None
+            else np.pad(a, ((0, 0), (0, extra_days), (0, 0)), constant_values=np.nan)
+            for a in (self.values, self.tail)
+        )
+        assert values is not None
+        return replace(self, values=values, tail=tail, days=self.days.append(coming[:extra_days]))
+
+    def to_frame(self) -> pd.DataFrame:
+        """`time, station, direction, count`, with no row for a missing slot."""
+        step, row = np.nonzero(np.isfinite(self.flat.T))
+        return self.cells(row, step)
+
+    def cells(self, row: np.ndarray, step: np.ndarray) -> pd.DataFrame:
+        count = self.flat[row, step]
+        frame = self.series.astype("category").iloc[row].reset_index(drop=True)
+        frame.insert(0, "time", self.times[step])
+        return frame.assign(count=count if (count % 1).any() else count.astype(np.int64))
+
+    def _cut(self, index: object) -> "Counts":
+        tail = None if self.tail is None else self.tail[index]  # type: ignore[call-overload]
+        return replace(self, values=self.values[index], tail=tail)  # type: ignore[call-overload]

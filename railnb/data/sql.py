@@ -1,0 +1,38 @@
+"""DuckDB connections, and the one way that text enters a query."""
+
+from collections.abc import Iterable
+from glob import escape
+from pathlib import Path
+
+import duckdb
+
+from railnb.resources import scratch
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect() -> Connection:
+    """A connection that spills to disk instead of growing past its memory limit."""
+    connection = duckdb.connect(
+        config={
+            "memory_limit": "1500MB",
+            "temp_directory": str(scratch()),
+            "preserve_insertion_order": False,
+        }
+    )
+    return connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def file_literal(path: Path) -> str:
+    """A path that DuckDB will not expand as a pattern."""
+    return literal(escape(str(path)))
+
+
+def one_of(expression: str, values: Iterable[str]) -> str:
+    """Whether a cell is one of the values, whatever its letter case and padding."""
+    listed = ", ".join(f"lower(trim({literal(value)}))" for value in values)
+    return f"lower(trim(coalesce({expression}, ''))) IN ({listed})" if listed else "false"

@@ -1,0 +1,1 @@
+"""Backtests, metrics, intervals for differences, and verdicts on claims."""

@@ -1,0 +1,121 @@
+"""Three forecasts that any method has to beat."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from railnb.data.city import City
+from railnb.data.counts import Counts
+from railnb.models.base import (
+    Forecast,
+    Forecaster,
+    carry_forward,
+    needs_days,
+    needs_days_of_each_type,
+    targets,
+)
+from railnb.models.conformal import past_actuals, with_interval
+
+CALIBRATION_DAYS = 7
+CALIBRATION_CELLS = 2_000_000
+
+
+def last_value(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """f_t = y_(o-1), the latest count before the origin o."""
+    latest = counts.flat[:, origins - 1]
+    gappy = np.isnan(latest).any(axis=1)
+    latest[gappy] = carry_forward(counts.flat[gappy])[:, origins - 1]
+    return np.repeat(latest[..., None], horizon, axis=2)
+
+
+def last_week(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """f_(d,k) = y_(d-7,k): the same slot k on the latest such weekday with a count."""
+    weekday = counts.days.dayofweek.to_numpy()
+    return _from_earlier_days(counts, weekday, origins, horizon, lambda y: carry_forward(y, 1))
+
+
+def profile(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """f_(d,k) = the mean of y_(d',k) over all earlier days d' of the same type as d."""
+    return _from_earlier_days(counts, counts.workday, origins, horizon, _running_mean)
+
+
+def _running_mean(y: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nancumsum(y, axis=1) / np.isfinite(y).cumsum(axis=1, dtype=np.int32))
+
+
+def _from_earlier_days(
+    counts: Counts,
+    kind: np.ndarray,
+    origins: np.ndarray,
+    horizon: int,
+    running: Callable[[np.ndarray], np.ndarray],
+) -> np.ndarray:
+    """A running summary of the target's slot, over the days of its kind that the origin has seen."""
+    day, slot = np.divmod(targets(counts, origins, horizon), counts.per_day)
+    days_seen = -((slot - origins[:, None]) // counts.per_day)
+    mean = np.full((len(counts.series), *day.shape), np.nan)
+    for each in np.unique(kind[day]):
+        days = np.flatnonzero(kind == each)
+        latest = np.searchsorted(days, days_seen) - 1
+        wanted = (kind[day] == each) & (latest >= 0)
+        mean[:, wanted] = running(counts.values[:, days])[:, latest[wanted], slot[wanted]]
+    return mean
+
+
+class Baseline(Forecaster):
+    """A rule for the mean, with an interval from the rule's errors in the week before the test."""
+
+    @staticmethod
+    @abstractmethod
+    def rule(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray: ...
+
+    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        counts, first = city.counts, origins[0]
+        past = np.arange(max(1, first - CALIBRATION_DAYS * counts.per_day), first)
+        keep = max(20, CALIBRATION_CELLS // (len(counts.series) * horizon))
+        past = np.sort(np.random.default_rng(self.seed).permutation(past)[:keep])
+        both = self.rule(counts, np.r_[past, origins], horizon)
+        past_mean, mean = np.split(both, [len(past)], axis=1)
+        actual = past_actuals(counts.flat, past, horizon, first)
+        for stand_in in (profile, last_value):  # if the history is too short to try the rule on
+            if np.isfinite(past_mean + actual).any(axis=0)[:, 0].sum() < min(counts.per_day, 20):
+                past_mean = stand_in(counts, past, horizon)
+        unknown = np.isnan(mean)
+        rows = np.flatnonzero(unknown.any(axis=(1, 2)))
+        if len(rows):
+            latest = np.nan_to_num(last_value(counts.take(rows), origins, horizon))
+            mean[rows] = np.where(unknown[rows], latest, mean[rows])
+        note = "some slots have no history; used the last value there, or 0 before the first"
+        return Forecast(with_interval(mean, past_mean, actual), [(row, note) for row in rows])
+
+
+@dataclass(frozen=True)
+class LastValue(Baseline):
+    name = "last-value"
+    rule = staticmethod(last_value)
+
+
+@dataclass(frozen=True)
+class LastWeek(Baseline):
+    name = "last-week"
+    rule = staticmethod(last_week)
+
+    def refusals(self, city: City, first_day: int) -> list[str]:
+        weekday = city.counts.days.dayofweek
+        return [
+            "" if each in weekday[:day] else needs_days(7, min(day, 6)) + " of the week before"
+            for day, each in enumerate(weekday)
+        ]
+
+
+@dataclass(frozen=True)
+class Profile(Baseline):
+    name = "profile"
+    rule = staticmethod(profile)
+
+    def refusals(self, city: City, first_day: int) -> list[str]:
+        counts = city.counts
+        return [needs_days_of_each_type(counts, day, 1)[day] for day in range(len(counts.days))]

@@ -1,0 +1,63 @@
+"""Seasonal ARIMA with a season of one day. Workdays and days off are separate series."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from railnb import arima
+from railnb.data.city import City
+from railnb.models.base import (
+    Forecast,
+    Forecaster,
+    needs_days_of_each_type,
+    normal_interval,
+    require,
+)
+from railnb.models.per_series import by_day_type, per_series
+
+NOT_CONVERGED = "the fit did not converge; used its best parameters"
+
+
+def unit_root_p(y: np.ndarray) -> float:
+    """The p-value of statsmodels' augmented Dickey-Fuller test. A small one means stationary."""
+    from statsmodels.tsa.stattools import adfuller
+
+    y = y[np.isfinite(y)]
+    require(len(y) > 5 and np.ptp(y) > 1e-9, "the series is constant or empty")
+    with warnings.catch_warnings(action="ignore"):
+        return float(adfuller(y, min(12, len(y) // 16), autolag=None)[1])
+
+
+def fit_arma(y: np.ndarray, max_order: int = 3) -> tuple[arima.Arima, pd.DataFrame]:
+    """ARMA(p, q) of a centred series by AIC, differenced once if ADF cannot reject a unit root."""
+    d = int(not unit_root_p(y) < 0.05)
+    orders = [(p, d, q) for p in range(1, max_order + 1) for q in range(max_order + 1)]
+    return arima.search(y, [(order, arima.NOT_SEASONAL) for order in orders])
+
+
+@dataclass(frozen=True)
+class Sarima(Forecaster):
+    """phi(B) Phi(B^s) (1 - B)^d (1 - B^s)^D y_t = theta(B) Theta(B^s) e_t, fitted once."""
+
+    name = "sarima"
+    order: arima.Order = (1, 0, 1)
+    seasonal: arima.Order = (0, 1, 1)
+    history_days: int = 30
+
+    def refusals(self, city: City, first_day: int) -> list[str]:
+        return needs_days_of_each_type(city.counts, first_day, self.seasonal[1] + 1)
+
+    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        return per_series(self.one_series, city, origins, horizon, by_day_type(city))
+
+    def one_series(
+        self, y: np.ndarray, origins: np.ndarray, horizon: int
+    ) -> tuple[np.ndarray, str]:
+        season = y.shape[1]
+        start = max(0, origins[0] - self.history_days * season)
+        train, later = np.split(y.ravel()[start:], [origins[0] - start])
+        fitted = arima.fit(train, self.order, (*self.seasonal, season))
+        mean, variance = fitted.append(later).forecast_from(origins - start, horizon)
+        return normal_interval(mean, variance), "" if fitted.converged else NOT_CONVERGED

@@ -1,0 +1,70 @@
+"""The one way that work is spread: joblib, on local cores or on a Dask cluster."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, TypeVar
+
+import joblib
+
+from railnb.errors import InputError
+
+Result = TypeVar("Result")
+CONNECT_SECONDS = 5
+WORTH_WORKERS_SECONDS = 3.0
+_automatic = ContextVar("automatic", default=False)
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Inside, per-station fits and per-card partitions run on `jobs` cores or on a cluster.
+
+    With neither, all cores are used once a job has run long enough to repay starting them.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs is a number of cores, 1 or more, not {jobs}.")
+    token = _automatic.set(jobs is None and scheduler is None)
+    try:
+        if scheduler:
+            with _client(scheduler), joblib.parallel_config("dask", n_jobs=-1):
+                yield
+        else:
+            with joblib.parallel_config(n_jobs=jobs or -1):
+                yield
+    finally:
+        _automatic.reset(token)
+
+
+def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
+    """`function(*task)` for each task, in order."""
+    tasks, results = iter(tasks), []
+    deadline = time.monotonic() + WORTH_WORKERS_SECONDS
+    while _automatic.get() and time.monotonic() < deadline:
+        if not (done := [function(*task) for task in islice(tasks, 1)]):
+            return results
+        results += done
+    return results + joblib.Parallel()(joblib.delayed(function)(*task) for task in tasks)
+
+
+def _client(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask: install railnb with its extra [cluster]."
+        ) from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answered at {scheduler} within {CONNECT_SECONDS} s. "
+            "Check the address that `dask scheduler` printed."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise InputError(f"The scheduler at {scheduler} has no workers. Start one.") from None
+    return client

@@ -1,0 +1,1 @@
+"""From results to a book: pages, figures, running notebooks, building and verifying."""

@@ -1,0 +1,51 @@
+"""Tables to files, whole or not at all, with text that no spreadsheet runs as a formula."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from railnb.data.sql import connect, literal
+from railnb.errors import InputError
+
+_FORMULA = r"^(?=[=+\-@\t\r])"
+
+
+def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] = ()) -> None:
+    """Parquet if the name ends in .parquet, and CSV otherwise. `protect` lists the inputs."""
+    path = Path(path)
+    if path.exists() and any(path.samefile(each) for each in protect):
+        raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
+    if path.is_dir() or path.suffix.lower() in (".xlsx", ".xls", ".yml", ".yaml"):
+        raise InputError(f"{path}: the output is a file that ends in .csv or .parquet.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        if path.suffix.lower() == ".parquet":
+            frame.to_parquet(partial, index=False)
+        else:
+            with connect() as connection:
+                connection.register("frame", _inert(frame))
+                connection.execute("SET preserve_insertion_order = true")
+                connection.execute(
+                    f"COPY frame TO {literal(partial.absolute())} (FORMAT csv, HEADER)"
+                )
+        partial.replace(path)
+    except duckdb.IOException as error:
+        raise OSError(f"Could not write {path} ({str(error).rpartition(': ')[2]})") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _inert(frame: pd.DataFrame) -> pd.DataFrame:
+    """An apostrophe goes before text that starts with = + - or @. railnb's readers remove it."""
+    frame = frame.rename(columns=lambda name: re.sub(_FORMULA, "'", str(name)))
+    for name in frame.select_dtypes(["object", "string", "category"]):
+        codes, texts = pd.factorize(frame[name])
+        texts = pd.Index(texts.astype(str), dtype="string")
+        risky = texts.str[:1].isin(list("=+-@\t\r"))
+        frame[name] = texts.where(~risky, "'" + texts).array.take(codes, allow_fill=True)
+    return frame

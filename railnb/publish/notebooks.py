@@ -1,0 +1,179 @@
+"""One page of the book: a notebook's source, run by papermill in a kernel of its own."""
+
+import difflib
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import papermill
+import yaml
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient.exceptions import DeadKernelError
+from papermill.exceptions import PapermillExecutionError
+
+from railnb.errors import BuildError, InputError
+from railnb.resources import ROOT, scratch
+
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+PROMPTS = {"solution": "solution", "hide-input": "code"}
+# Chapters share the cores, so none starts threads of its own.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def read(chapter: str) -> nbformat.NotebookNode:
+    notebook: nbformat.NotebookNode = jupytext.read(ROOT / "notebooks" / f"{chapter}.py")
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
+    return notebook
+
+
+def defaults(chapter: str) -> dict[str, Any]:
+    """The parameters that -p may set, with their defaults."""
+    names: dict[str, Any] = {}
+    for cell in read(chapter).cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            exec(cell.source, {}, names)
+    names.pop("source", None)
+    return names
+
+
+def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+    """Each value in its default's type. papermill itself only warns about an unknown name."""
+    values = {}
+    for key, value in given.items():
+        if key not in known:
+            close = difflib.get_close_matches(key, known, 1)
+            hint = (
+                f"Did you mean '{close[0]}'?"
+                if close
+                else f"They have: {', '.join(sorted(known))}."
+            )
+            raise InputError(f"-p {key}: none of the chapters to run has this parameter. {hint}")
+        default = known[key]
+        with suppress(yaml.YAMLError):
+            if isinstance(value, str) and not isinstance(default, str):
+                value = yaml.safe_load(
+                    f"[{value.strip('()[]')}]" if isinstance(default, list) else value
+                )
+        parts = value if isinstance(value, list) else [value]
+        if isinstance(default, list):
+            fits = (
+                isinstance(value, list)
+                and len(value) == len(default)
+                and all(type(v) is int for v in value)
+            )
+        else:
+            fits = type(value) is type(default) or (type(default) is float and type(value) is int)
+        if not fits or any(not isinstance(part, str) and not part >= 0 for part in parts):
+            raise InputError(
+                f"-p {key}: '{given[key]}' is not a value like {default!r} (and none is negative)."
+            )
+        values[key] = value
+    return values
+
+
+@dataclass
+class Run:
+    """`lack` says why a page cannot run; it then becomes a short page that says so."""
+
+    page: str
+    chapter: str
+    city: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    lack: str = ""
+    suffix: str = ""
+    environment: dict[str, str] = field(default_factory=dict)
+    _kernel: KernelManager | None = None
+    _stopped: bool = False
+
+    def write(self, folder: Path) -> None:
+        notebook = read(self.chapter)
+        title, _, rest = notebook.cells[0].source.partition("\n")
+        notebook.cells[0].source = f"{title}{self.suffix}\n{rest}"
+        if not self.lack:
+            notebook = self._execute(notebook)
+        if self.lack:
+            notebook.cells = [
+                nbformat.v4.new_markdown_cell(f"{title}{self.suffix}\n\n{_as_text(self.lack)}")
+            ]
+        nbformat.write(_tidy(notebook), folder / f"{self.page}.ipynb")
+
+    def stop(self) -> None:
+        """Kill the kernel, from any thread. `write` then raises."""
+        self._stopped = True
+        if process := getattr(getattr(self._kernel, "provisioner", None), "process", None):
+            process.kill()
+
+    def _execute(self, notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+        # No kernel folders: "python3" is then this interpreter, whatever the user has installed.
+        self._kernel = kernel = KernelManager(
+            kernel_name="python3",
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+        )
+        (temporary := scratch()).mkdir()
+        kernel.connection_file = str(temporary / "kernel.json")
+        private = {"TMPDIR": str(temporary), "IPYTHONDIR": str(temporary), "PYTHONSAFEPATH": "1"}
+        assert kernel.kernel_spec
+        kernel.kernel_spec.env = {
+            k: v.replace("$", "$$") for k, v in (ONE_THREAD | private | self.environment).items()
+        }
+        kernel.kernel_spec.argv += ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+        where = f"notebooks/{self.chapter}.py" + (f" on {self.city}" if self.city else "")
+        logging.getLogger("papermill").setLevel(logging.CRITICAL)
+        try:
+            executed: nbformat.NotebookNode = papermill.execute_notebook(
+                notebook,
+                None,
+                ({"source": self.city} if self.city else {}) | self.parameters,
+                progress_bar=False,
+                km=kernel,
+                on_cell_start=self._check_stopped,
+            )
+            return executed
+        except PapermillExecutionError as error:
+            if error.ename == "Unsupported":
+                self.lack = f"This chapter could not run on this data. {error.evalue}"
+                return notebook
+            if error.ename == "InputError":
+                raise InputError(f"{where}: {error.evalue}") from None
+            cell = f"cell {error.exec_count} (`{error.source.splitlines()[0]}`)"
+            raise BuildError(f"{where} failed in {cell}: {error.ename}: {error.evalue}") from None
+        except (DeadKernelError, RuntimeError) as error:
+            raise BuildError(
+                f"The kernel of {where} died ({error}). Was it out of memory?"
+            ) from None
+        finally:
+            if kernel.has_kernel:
+                kernel.shutdown_kernel(now=True)
+
+    def _check_stopped(self, **_: object) -> None:
+        if self._stopped:
+            raise BuildError("stopped")
+
+
+def _as_text(text: str) -> str:
+    """Markdown in which no character is markup."""
+    return "".join(c if c.isalnum() or c in " ,." else f"&#{ord(c)};" for c in text)
+
+
+def _tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Fold solutions, and drop what would publish the machine: timings, paths and warnings."""
+    notebook.metadata.pop("papermill", None)
+    for number, cell in enumerate(notebook.cells):
+        tags = list(cell.metadata.get("tags", []))
+        cell.id, cell.metadata = f"cell-{number}", nbformat.from_dict({"tags": tags})
+        for tag in PROMPTS.keys() & tags:
+            cell.metadata.mystnb = {
+                f"code_prompt_{verb}": f"{verb.title()} {PROMPTS[tag]}" for verb in ("show", "hide")
+            }
+        cell.metadata.tags += ["hide-cell"] * ("solution" in tags) + ["remove-cell"] * (
+            "injected-parameters" in tags
+        )
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook

@@ -1,0 +1,156 @@
+"""What a chapter shows: sentences, tables and figures. All text is escaped; all tables are saved."""
+
+import base64
+import io
+import os
+import warnings
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+from IPython.display import display
+from matplotlib.axes import Axes
+
+from railnb.data.city import City, load
+from railnb.evaluation import claims
+from railnb.evaluation.significance import Effect
+from railnb.publish.export import write_table
+
+SHOWN_ROWS = 24
+TIMING = "seconds"  # the one column that differs from run to run
+
+
+def show(html: str, plain: str, kind: str) -> None:
+    html = f'<div class="railnb-{kind} tex2jax_ignore mathjax_ignore">{html}</div>'
+    display({"text/html": html, "text/plain": plain}, raw=True)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00").removesuffix(":00")
+    if isinstance(value, float) and value == value:
+        return f"{value:,.{0 if abs(value) >= 1000 or value % 1 == 0 else 3 if abs(value) < 2 else 2}f}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    return "" if pd.isna(value) is True else str(value)
+
+
+class Page:
+    """In a build, the city and the results folder come from the environment, so that no path
+    of the machine enters a notebook. Elsewhere `source` is loaded, and nothing is saved.
+    """
+
+    city: City
+
+    def __init__(self, chapter: str, source: str | None = None) -> None:
+        self.chapter, self.simulated = chapter, False
+        self.results = Path(folder) if (folder := os.environ.get("RAILNB_RESULTS")) else None
+        if source is None:
+            return
+        snapshot = os.environ.get("RAILNB_CITY")
+        self.city = joblib.load(snapshot) if snapshot else load(source)
+        self.simulated = self.city.simulated
+        kind = "Simulated data" if self.city.simulated else "Data"
+        caution = (
+            " A simulation shows how a method works. It is no evidence for the method."
+            * self.city.simulated
+        )
+        self.banner(kind, f"{self.city.name}. {self.city.about}{caution}")
+
+    def banner(self, title: str, text: str) -> None:
+        show(f"<strong>{title}:</strong> {escape(text)}", f"{title}: {text}", "source")
+
+    def _labelled(self, caption: str, simulated: bool | None) -> str:
+        return escape(caption) + " Simulated data." * (
+            self.simulated if simulated is None else simulated
+        )
+
+    def say(self, text: str) -> None:
+        """A sentence computed by the run."""
+        show(f"<p>{escape(text)}</p>", text, "say")
+
+    def judge(
+        self, name: str, rival: str, effect: Effect | None, unit: str = "passengers of MAE"
+    ) -> None:
+        """Who won, by the rule that verdicts use."""
+        outcome = {
+            claims.HOLDS: f"beats {rival}",
+            claims.FAILS: f"loses to {rival}",
+            claims.UNCLEAR: f"cannot be told apart from {rival}",
+            claims.UNTESTED: f"cannot be compared with {rival} on this data",
+        }[claims.verdict(effect)]
+        self.say(f"{name} {outcome}." + (f" Its gain in {unit} is {effect}." if effect else ""))
+
+    def table(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        caption: str,
+        shown: pd.DataFrame | None = None,
+        *,
+        rows: int = SHOWN_ROWS,
+        simulated: bool | None = None,
+    ) -> None:
+        """Save `frame` as <name>.csv and show it, or show `shown`, whose cells are ready HTML."""
+        frame = frame.reset_index(drop=not any(frame.index.names)).rename_axis(columns=None)
+        note = f" First {rows} of {len(frame):,} rows." * (len(frame) > rows and shown is None)
+        if self.results:
+            write_table(frame, self.results / f"{name}.csv")
+            note += f' <a href="../results/{self.results.name}/{name}.csv">CSV</a>'
+        head = frame.head(rows)
+        texts = head.astype(object).map(cell_text)
+        cells = texts.map(escape) if shown is None else shown
+        numeric = set(head.select_dtypes("number")) if shown is None else set()
+        sides = [' class="number"' * (column in numeric) for column in cells]
+        titles = "".join(
+            f"<th{side}>{escape(str(c).replace('_', ' '))}</th>"
+            for c, side in zip(cells, sides, strict=True)
+        )
+        lines = "".join(
+            "<tr>"
+            + "".join(f"<td{side}>{cell}</td>" for cell, side in zip(row, sides, strict=True))
+            + "</tr>"
+            for row in cells.to_numpy()
+        )
+        body = f"<div><table><thead><tr>{titles}</tr></thead><tbody>{lines}</tbody></table></div>"
+        html = f"<p>{self._labelled(caption, simulated)}{note}</p>{body if len(frame) else '<p>None.</p>'}"
+        show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
+
+    def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
+        """SVG with real text, so that the browser's fonts draw any script."""
+        if len(axes.get_legend_handles_labels()[0]) > 1:
+            columns = 3 if max(map(len, axes.get_legend_handles_labels()[1])) < 22 else 2
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Glyph .* missing|Matplotlib currently does not support"
+            )
+            axes.figure.savefig(
+                svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None}
+            )  # type: ignore[union-attr]
+        text, image = self._labelled(caption, simulated), base64.b64encode(svg.getvalue()).decode()
+        html = f'<figure><img alt="{text}" src="data:image/svg+xml;base64,{image}"><figcaption>{text}</figcaption></figure>'
+        show(html, caption, "figure")
+
+    def verdicts(self, effects: dict[str, Effect | None]) -> None:
+        table = claims.verdicts(self.chapter, effects, self.city.simulated)
+        shown = table[["claim", "printed"]].map(escape)
+        shown["ours, with 95% interval"] = [
+            f"{interval_html(row)}<br><small>{escape(row.measure)}</small>"
+            for row in table.itertuples()
+        ]
+        shown["verdict"] = table.verdict.map(verdict_html)
+        self.table("verdicts", table, "A positive value supports the claim.", shown)
+
+
+def interval_html(row: Any) -> str:
+    if pd.isna(row.estimate):
+        return ""
+    numbers = [cell_text(float(value)) for value in (row.estimate, row.low, row.high)]
+    return f"{numbers[0]} <small>({numbers[1]} to {numbers[2]}; {escape(row.basis)})</small>"
+
+
+def verdict_html(verdict: str) -> str:
+    return f'<span class="verdict verdict-{verdict.split()[0]}">{verdict}</span>'

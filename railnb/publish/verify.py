@@ -1,0 +1,93 @@
+"""Whether two builds agree: in inputs, in parameters, and in every cell of every table."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from railnb.errors import InputError
+
+RELATIVE, ABSOLUTE = 1e-3, 1e-4
+UNCOMPARED = ("seconds",)
+READABLE_FORMATS = (1,)
+
+
+def verify(first: str | Path, second: str | Path) -> list[str]:
+    """One line for each difference. Numbers agree within 1e-4 + 0.1% of the larger.
+
+    A folder of expected results holds only the summary tables, and is compared on those.
+    Library versions and timings are not compared.
+    """
+    folders, manifests = zip(*(_open(Path(folder)) for folder in (first, second)), strict=True)
+    settings = [
+        dict(_flatten({key: each.get(key) for key in ("seed", "cities", "pages")}))
+        for each in manifests
+    ]
+    found = [
+        f"manifest.json, {key}: {settings[0].get(key, 'absent')} != {settings[1].get(key, 'absent')}"
+        for key in sorted({*settings[0], *settings[1]})
+        if settings[0].get(key) != settings[1].get(key)
+    ]
+    pattern = "summary/*.csv" if any(each.get("summary_only") for each in manifests) else "*/*.csv"
+    names = sorted(
+        {path.relative_to(folder).as_posix() for folder in folders for path in folder.glob(pattern)}
+    )
+    if not names:
+        raise InputError(f"{first} and {second} hold no tables to compare.")
+    for name in names:
+        absent = [folder for folder in folders if not (folder / name).exists()]
+        found += (
+            [f"{name}: missing from {absent[0]}"]
+            if absent
+            else _differences(name, *(f / name for f in folders))
+        )
+    return found
+
+
+def _open(folder: Path) -> tuple[Path, dict[str, Any]]:
+    results = folder / "results" if (folder / "results").is_dir() else folder
+    try:
+        manifest = json.loads((results / "manifest.json").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        raise InputError(
+            f"{folder} is not a build: it has no readable results/manifest.json."
+        ) from None
+    if not isinstance(manifest, dict) or manifest.get("format") not in READABLE_FORMATS:
+        raise InputError(
+            f"{folder} is not in a results format that this railnb reads. Upgrade railnb."
+        )
+    return results, manifest
+
+
+def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _flatten(inner, f"{key}.{name}" if key else name)
+    else:
+        yield key, value
+
+
+def _differences(name: str, first: Path, second: Path) -> list[str]:
+    try:
+        a, b = (pd.read_csv(path, dtype=str, keep_default_na=False) for path in (first, second))
+    except ValueError as error:
+        return [f"{name}: unreadable ({str(error).strip()})"]
+    if list(a) != list(b) or len(a) != len(b):
+        return [f"{name}: {len(a)} rows of {list(a)} != {len(b)} rows of {list(b)}"]
+    found = []
+    for column in (column for column in a if column not in UNCOMPARED):
+        x, y = (pd.to_numeric(table[column], errors="coerce").to_numpy(float) for table in (a, b))
+        with np.errstate(invalid="ignore"):
+            close = np.isfinite(x - y) & (
+                np.abs(x - y) <= ABSOLUTE + RELATIVE * np.maximum(np.abs(x), np.abs(y))
+            )
+        if all(table[column].str.fullmatch(r"-?\d*").all() for table in (a, b)):
+            close[:] = False  # counts and ids are exact
+        found += [
+            f"{name}, row {row + 1} ({a.iloc[row, 0]}), column {column}: {a[column][row]} != {b[column][row]}"
+            for row in np.flatnonzero((a[column] != b[column]) & ~close)
+        ]
+    return found

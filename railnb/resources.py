@@ -1,0 +1,19 @@
+"""Where the book's sources live, and where temporary files go."""
+
+import tempfile
+import uuid
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+ROOT = _PACKAGE / "_files" if (_PACKAGE / "_files").is_dir() else _PACKAGE.parent
+
+
+@cache
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="railnb-", ignore_cleanup_errors=True)
+
+
+def scratch(suffix: str = "") -> Path:
+    """A new path in a private folder that is removed when the process ends."""
+    return Path(_scratch_folder().name) / (uuid.uuid4().hex + suffix)
