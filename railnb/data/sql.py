@@ -20,7 +20,7 @@ def connect() -> Connection:
             "preserve_insertion_order": False,
         }
     )
-    return connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection.execute("SET TimeZone = 'UTC'")
 
 
 def literal(text: object) -> str:
