@@ -9,15 +9,15 @@ cloud:
       printed: MAPE 3.33%, MAD 184.8, error SD 229.1, all below ARIMA's
       measure: MAE saved
     kindest:
-      claim: It beats ARIMA under our kindest reading of its lost formulas
+      claim: Our kindest reading of the cloud model beats ARIMA
       printed: as above
       measure: MAE saved
     seasonal:
-      claim: It also beats a seasonal ARIMA (our question)
+      claim: The cloud model beats a seasonal ARIMA (our question)
       printed: not tested
       measure: MAE saved
     one-day:
-      claim: One earlier day is enough to beat ARIMA
+      claim: One earlier day is enough for it to beat ARIMA
       printed: stated, no figure
       measure: MAE saved
     more-days:
@@ -36,7 +36,7 @@ holiday:
       printed: shown in a figure
       measure: MAE saved by last year's shape, against the week before's
     correction:
-      claim: The correction beats the baseline
+      claim: The holiday correction beats its baseline
       printed: MAPE 35.26% to 18.64%
       measure: MAPE points saved
     arch:
@@ -66,7 +66,7 @@ rider-split:
     mae_gain: [21.13, 36.11]
   claims:
     spread:
-      claim: Splitting lowers the spread
+      claim: Splitting riders lowers the spread
       printed: 18.59 to 11.02
       measure: spread of the total less the parts' mean
     spread-placebo:
@@ -132,11 +132,11 @@ destination:
       printed: 79-84% against about 50%
       measure: accuracy gap, points
     peaks:
-      claim: Peaks beat the off-peak
+      claim: Destinations are easier in peaks than off-peak
       printed: shown in a figure
       measure: accuracy gap, points
     weekends:
-      claim: Peaks beat days off
+      claim: They are easier in peaks than on days off
       printed: stated, no figure
       measure: accuracy gap, points
     history:

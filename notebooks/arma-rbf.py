@@ -26,7 +26,7 @@ max_order = 3
 sample = 6  # how many series the verdicts use; 0 is all
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 import ruptures
@@ -55,7 +55,11 @@ page = Page("arma-rbf", source)
 test = week_to_test(page.city.counts, test_from)
 require(test[0] >= 3, "It needs 3 days before the test week.")
 counts = page.city.counts.on(slice(max(0, test[0] - 10), test[-1] + 1))
-one, s, train_days = counts.pick(station), counts.per_day, len(counts.days) - len(test)
+one, s, train_days = (
+    counts.pick(station),
+    counts.per_day,
+    len(counts.days) - len(test),
+)
 days, split = one.values[0], train_days * s
 y, day = method.without_gaps(days), int(np.argmax(one.workday))
 
@@ -81,7 +85,11 @@ page.figure(
 # %%
 first_day = method.without_gaps(days[day])
 points = denoise.change_points(first_day, control)
-pelt = ruptures.Pelt("l2", jump=1).fit(first_day).predict(pen=0.05 * s * first_day.var() + 1)[:-1]
+pelt = (
+    ruptures.Pelt("l2", jump=1)
+    .fit(first_day)
+    .predict(pen=0.05 * s * first_day.var() + 1)[:-1]
+)
 
 # %% tags=["hide-input"]
 axes = plots.day(one, {"actual": first_day})
@@ -89,7 +97,14 @@ for name, cuts, colour, style in [
     ("equation (1)", points, 0, "solid"),
     ("PELT", pelt, 1, "dashed"),
 ]:
-    axes.vlines(one.minutes[cuts], 0, first_day.max(), plots.COLOURS[colour], style, label=name)
+    axes.vlines(
+        one.minutes[cuts],
+        0,
+        first_day.max(),
+        plots.COLOURS[colour],
+        style,
+        label=name,
+    )
 page.figure(
     axes,
     f"Change points on {one.days[day].date()}. For its own data the paper prints 08:15, 10:00, 16:40 and 19:40.",
@@ -115,7 +130,9 @@ page.figure(
 # $$
 
 # %%
-regime = denoise.regimes(denoise.change_points(np.nan_to_num(mean_of(days, 0)), control), s)
+regime = denoise.regimes(
+    denoise.change_points(np.nan_to_num(mean_of(days, 0)), control), s
+)
 denoiser, snr = denoise.choose_denoiser(y, regime)
 smooth = denoiser.whole(y)
 
@@ -176,7 +193,9 @@ learnt = network.ahead(method.lagged(residuals)[:-1])[:, 0]
 as_printed = smooth - residuals + learnt
 
 # %% tags=["hide-input"]
-axes = plots.axes("Network's forecast of the residual (passengers)", "ARMA residual (passengers)")
+axes = plots.axes(
+    "Network's forecast of the residual (passengers)", "ARMA residual (passengers)"
+)
 axes.plot(learnt[held_out], residuals[held_out], ".", markersize=3)
 page.figure(
     axes,
@@ -233,8 +252,13 @@ ladder["against raw counts"] = within_10(as_printed)
 
 # %%
 def one_step(series: np.ndarray) -> np.ndarray:
-    hybrid = method.Hybrid.fit(series, split, max_order, seed)
-    return np.r_[np.zeros(split), hybrid.forecast(np.arange(split, len(series)), 1)[:, 0]]
+    try:
+        hybrid = method.Hybrid.fit(series, split, max_order, seed)
+    except railnb.Unsupported:  # denoising has left an almost constant series
+        return np.full(len(series), series[:split].mean())
+    return np.r_[
+        np.zeros(split), hybrid.forecast(np.arange(split, len(series)), 1)[:, 0]
+    ]
 
 
 ladder["split by time"] = within_10(one_step(smooth))
@@ -253,7 +277,9 @@ ladder["settings from training days"] = within_10(one_step(past_denoiser.whole(y
 # ends at the origin, and keep only its last value.
 
 # %%
-ladder["denoised from the past only"] = within_10(one_step(past_denoiser.past_only(y)))
+ladder["denoised from the past only"] = within_10(
+    one_step(past_denoiser.past_only(y))
+)
 ladder["no denoising at all"] = within_10(one_step(y))
 
 # %% tags=["hide-input"]
@@ -264,7 +290,9 @@ page.figure(
     axes,
     f"The score at {one.labels[0]} as each leak is removed. The dashed line is the Poisson ceiling. Only the last two bars are forecasts.",
 )
-page.table("leaks", scores.to_frame(), f"The same scores, on {cells.sum():,} cells.")
+page.table(
+    "leaks", scores.to_frame(), f"The same scores, on {cells.sum():,} cells."
+)
 
 # %% [markdown]
 # ## What does each stage add?
@@ -290,7 +318,9 @@ def ablate(days: np.ndarray) -> dict[str, np.ndarray]:
         "ARMA": full.linear(origins, 1),
         "RBF": alone.ahead(method.lagged(raw)[origins]),
         "no change points": fit(np.inf).forecast(origins, 1),
-        "no denoising": method.Hybrid.fit(raw, split, max_order, seed).forecast(origins, 1),
+        "no denoising": method.Hybrid.fit(raw, split, max_order, seed).forecast(
+            origins, 1
+        ),
     }
 
 
@@ -306,10 +336,14 @@ require(results, "No sampled series could be fitted.")
 some = some.take(list(results))
 actual = some.values[:, train_days:]
 forecasts = {
-    name: np.maximum([each[name] for each in results.values()], 0).reshape(actual.shape)
+    name: np.maximum([each[name] for each in results.values()], 0).reshape(
+        actual.shape
+    )
     for name in next(iter(results.values()))
 }
-forecasts["last value"] = baselines.last_value(some, origins, 1).reshape(actual.shape)
+forecasts["last value"] = baselines.last_value(some, origins, 1).reshape(
+    actual.shape
+)
 forecasts["profile"] = baselines.profile(some, origins, 1).reshape(actual.shape)
 page.table(
     "ablation",
@@ -325,7 +359,9 @@ if left_out:
 loss = {name: np.abs(actual - f) for name, f in forecasts.items()}
 page.judge("ARMA-RBF", "the profile", advantage(loss["ARMA-RBF"], loss["profile"]))
 page.judge(
-    "ARMA-RBF", "itself without denoising", advantage(loss["ARMA-RBF"], loss["no denoising"])
+    "ARMA-RBF",
+    "itself without denoising",
+    advantage(loss["ARMA-RBF"], loss["no denoising"]),
 )
 
 # %% [markdown]
@@ -341,10 +377,15 @@ workdays = some.values[:, some.workday]
 distance, by_chance = np.full((2, *workdays.shape), np.nan)
 for row, series in enumerate(workdays):
     profile = np.nan_to_num(mean_of(series, 0))
-    edges = np.flatnonzero(np.diff(profile > (np.median(profile) + profile.max()) / 2)) + 1
+    edges = (
+        np.flatnonzero(np.diff(profile > (np.median(profile) + profile.max()) / 2))
+        + 1
+    )
     for d, values in enumerate(series):
         if len(cuts := denoise.change_points(method.without_gaps(values), control)):
-            distance[row, d, edges] = np.abs(edges[:, None] - cuts).min(axis=1) * counts.slot
+            distance[row, d, edges] = (
+                np.abs(edges[:, None] - cuts).min(axis=1) * counts.slot
+            )
             by_chance[row, d, edges] = s / len(cuts) / 4 * counts.slot
 missed = {name: outside_10(actual, f) for name, f in forecasts.items()}
 page.verdicts(
@@ -381,11 +422,17 @@ honest = method.Hybrid.fit(past_denoiser.past_only(y), split, max_order, seed)
 errors = np.nan_to_num(honest.arma.residuals)
 inputs = method.lagged(errors)
 for size in (size for size in method.CENTRES if 3 * size < split):
-    extra = method.Rbf.fit(inputs[:split], errors[:split], size, seed).ahead(inputs[origins])
-    readings[f"{size} centres"] = np.r_[np.zeros(split), (honest.linear(origins, 1) + extra)[:, 0]]
+    extra = method.Rbf.fit(inputs[:split], errors[:split], size, seed).ahead(
+        inputs[origins]
+    )
+    readings[f"{size} centres"] = np.r_[
+        np.zeros(split), (honest.linear(origins, 1) + extra)[:, 0]
+    ]
 
 # %% tags=["hide-input"]
-table = pd.Series({name: within_10(f) for name, f in readings.items()}, name="within_10")
+table = pd.Series(
+    {name: within_10(f) for name, f in readings.items()}, name="within_10"
+)
 page.table(
     "reconstruction",
     table.rename_axis("reading").to_frame(),
@@ -401,7 +448,10 @@ page.table(
 # %% tags=["solution"]
 bumped, t = y.copy(), split + s // 2 + 1
 bumped[t] += 100
-for name, smoother in {"Whole series": db4.whole, "Past only": db4.past_only}.items():
+for name, smoother in {
+    "Whole series": db4.whole,
+    "Past only": db4.past_only,
+}.items():
     page.say(
         f"{name}: {(np.abs(smoother(bumped) - smoother(y))[:t] > 1e-9).sum()} earlier slots change."
     )
@@ -424,7 +474,9 @@ page.say(
 
 # %% tags=["solution"]
 rates = np.arange(10, 2000)
-chance = poisson.cdf(rates / 0.9, rates) - poisson.cdf(np.ceil(rates / 1.1) - 1, rates)
+chance = poisson.cdf(rates / 0.9, rates) - poisson.cdf(
+    np.ceil(rates / 1.1) - 1, rates
+)
 page.say(
     f"About {rates[np.argmax(chance >= 0.939)]}. The median slot here holds {np.median(y):.0f}."
 )

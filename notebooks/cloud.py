@@ -26,7 +26,7 @@ test_from = ""  # the first day of the test week
 concepts = 9
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 from dataclasses import replace
 
 import numpy as np
@@ -64,9 +64,13 @@ history, today = flow[max(0, day - model.history_days) : day], flow[day]
 profile = np.nan_to_num(mean_of(history, 0))
 
 # %% tags=["hide-input"]
-axes = plots.day(line, {"mean of earlier days": profile, f"{line.days[day].date()}": today})
+axes = plots.day(
+    line, {"mean of earlier days": profile, f"{line.days[day].date()}": today}
+)
 axes.plot(line.minutes, history.T, color=plots.GREY, linewidth=0.4, zorder=0)
-page.figure(axes, f"Workdays at {line.labels[0]}. Each thin line is one earlier day.")
+page.figure(
+    axes, f"Workdays at {line.labels[0]}. Each thin line is one earlier day."
+)
 
 # %% [markdown]
 # ## What a cloud is
@@ -109,7 +113,9 @@ recovered = clouds.backward(x)
 
 # %% tags=["hide-input"]
 page.say(
-    "From those drops it recovers Ex = {:.0f}, En = {:.0f} and He = {:.0f}.".format(*recovered)
+    "From those drops it recovers Ex = {:.0f}, En = {:.0f} and He = {:.0f}.".format(
+        *recovered
+    )
 )
 
 # %% [markdown]
@@ -157,9 +163,12 @@ times, _ = clouds.promote(bells, heights, concepts)
 # %% tags=["hide-input"]
 fine = np.linspace(0, line.per_day - 1, 400)
 axes = plots.clock("Membership")
-axes.plot(line.start + line.slot * fine, clouds.bell(fine[:, None], times.ex, times.en))
+axes.plot(
+    line.start + line.slot * fine, clouds.bell(fine[:, None], times.ex, times.en)
+)
 page.figure(
-    axes, "The time concepts. Each slot belongs to the concept whose curve is highest there."
+    axes,
+    "The time concepts. Each slot belongs to the concept whose curve is highest there.",
 )
 
 # %% [markdown]
@@ -179,7 +188,11 @@ table = pd.DataFrame(
     }
 )
 table[["flow Ex", "flow En", "flow He"]] = np.transpose(rules.flows)
-page.table("rules", table, "One rule a row: if the time is about this, the flow is about that.")
+page.table(
+    "rules",
+    table,
+    "One rule a row: if the time is about this, the flow is about that.",
+)
 
 # %% [markdown]
 # ## Step 4: bring in today
@@ -198,16 +211,25 @@ page.table("rules", table, "One rule a row: if the time is about this, the flow 
 window = model.window(line.slot)
 trend = clouds.backward(today[max(0, origin - window) : origin])
 latest = rules.flows.pick(rules.fired[origin - 1])
-merged = {f"merged by {w}": clouds.merge(latest, trend, w) for w in ("entropy", "precision")}
+merged = {
+    f"merged by {w}": clouds.merge(latest, trend, w)
+    for w in ("entropy", "precision")
+}
 
 # %% tags=["hide-input"]
 table = pd.DataFrame(
-    {"history": latest, "trend": trend} | merged, index=["Ex", "En", "He"], dtype=float
+    {"history": latest, "trend": trend} | merged,
+    index=["Ex", "En", "He"],
+    dtype=float,
 ).T
-page.table("merge", table.rename_axis("cloud"), "The clouds at the origin, in passengers.")
-samples = np.lib.stride_tricks.sliding_window_view(flow, min(window, line.per_day), axis=1)
+page.table(
+    "merge", table.rename_axis("cloud"), "The clouds at the origin, in passengers."
+)
+samples = np.lib.stride_tricks.sliding_window_view(
+    flow, min(window, line.per_day), axis=1
+)
 page.say(
-    f"He had to be set to 0 in {np.mean(clouds.backward(samples).he == 0):.0%} of all trend windows on these days."
+    f"The hyper-entropy had to be set to 0 in {np.mean(clouds.backward(samples).he == 0):.0%} of all trend windows on these days."
 )
 
 # %% [markdown]
@@ -230,7 +252,9 @@ noise = np.random.default_rng(seed).standard_normal((2, model.drops))
 drops, weights = rules.drops(slots, rules.flows.pick(rules.fired), noise)
 
 # %% tags=["hide-input"]
-axes = plots.day(line, {"profile": profile, "mean drop": (drops * weights).sum(axis=1)})
+axes = plots.day(
+    line, {"profile": profile, "mean drop": (drops * weights).sum(axis=1).clip(0)}
+)
 axes.plot(
     line.minutes,
     rules.flows.ex[rules.fired],
@@ -238,7 +262,9 @@ axes.plot(
     drawstyle="steps-mid",
     label="Ex of the fired rule",
 )
-page.figure(axes, "What the rules alone make of the profile that they were built from.")
+page.figure(
+    axes, "What the rules alone make of the profile that they were built from."
+)
 
 # %% [markdown]
 # Look at the peaks. At a concept's centre $\mu = 1$, so the forecast is the flow cloud's $Ex$:
@@ -252,10 +278,14 @@ page.figure(axes, "What the rules alone make of the profile that they were built
 
 
 # %%
-def cloud_forecast(model: CloudModel, history: np.ndarray, today: np.ndarray) -> np.ndarray:
+def cloud_forecast(
+    model: CloudModel, history: np.ndarray, today: np.ndarray
+) -> np.ndarray:
     """Mean, lower and upper for the slots from the origin on."""
     learnt = model.learn(history)
-    return model.run(learnt, today, np.array([origin]), len(today) - origin, window)[:, 0]
+    return model.run(
+        learnt, today, np.array([origin]), len(today) - origin, window
+    )[:, 0]
 
 
 mean, lower, upper = cloud_forecast(model, history, today)
@@ -272,9 +302,13 @@ mean, lower, upper = cloud_forecast(model, history, today)
 def rivals(history: np.ndarray, today: np.ndarray) -> dict[str, np.ndarray]:
     known, ahead = np.r_[history.ravel(), today[:origin]], len(today) - origin
     level = np.nanmean(known)
-    seasonal, _ = Sarima().one_series(np.vstack([history, today]), np.array([len(known)]), ahead)
+    seasonal, _ = Sarima().one_series(
+        np.vstack([history, today]), np.array([len(known)]), ahead
+    )
     return {
-        "ARIMA": np.maximum(level + fit_arma(known - level)[0].forecast(ahead)[0], 0),
+        "ARIMA": np.maximum(
+            level + fit_arma(known - level)[0].forecast(ahead)[0], 0
+        ),
         "seasonal ARIMA": np.maximum(seasonal[0, 0], 0),
         "profile": mean_of(history, 0)[origin:],
     }
@@ -295,7 +329,8 @@ axes = plots.day(
 )
 plots.band(axes, lower, upper)
 page.figure(
-    axes, f"The rest of {line.days[day].date()}, forecast at {plots.clock_text(rest.start)}."
+    axes,
+    f"The rest of {line.days[day].date()}, forecast at {plots.clock_text(rest.start)}.",
 )
 
 # %% [markdown]
@@ -311,13 +346,16 @@ one_day = {
 } | others
 
 # %% tags=["hide-input"]
-errors = pd.DataFrame({name: today[origin:] - f for name, f in one_day.items()}).dropna()
+errors = pd.DataFrame(
+    {name: today[origin:] - f for name, f in one_day.items()}
+).dropna()
 actual = today[origin:][errors.index]
 table = pd.DataFrame(
     {
         "MAE": errors.abs().mean(),
         "SD of error": errors.std(),
-        "MAPE": 100 * errors[actual > 0].abs().div(actual[actual > 0], axis=0).mean(),
+        "MAPE": 100
+        * errors[actual > 0].abs().div(actual[actual > 0], axis=0).mean(),
     }
 )
 page.table(
@@ -338,13 +376,19 @@ days = range(max(2, len(flow) - 10), len(flow))
 
 def rolled(model: CloudModel, flow: np.ndarray = flow) -> np.ndarray:
     """[mean / lower / upper, day, slot]."""
-    runs = [cloud_forecast(model, flow[max(0, d - model.history_days) : d], flow[d]) for d in days]
+    runs = [
+        cloud_forecast(model, flow[max(0, d - model.history_days) : d], flow[d])
+        for d in days
+    ]
     return np.stack(runs, axis=1)
 
 
 actual, cloud = flow[days, origin:], rolled(model)
 by_day = [rivals(flow[max(0, d - model.history_days) : d], flow[d]) for d in days]
-forecasts = {"cloud": cloud[0], "cloud, one earlier day": rolled(replace(model, history_days=1))[0]}
+forecasts = {
+    "cloud": cloud[0],
+    "cloud, one earlier day": rolled(replace(model, history_days=1))[0],
+}
 forecasts |= {name: np.array([each[name] for each in by_day]) for name in others}
 loss = {name: np.abs(actual - f) for name, f in forecasts.items()}
 
@@ -369,16 +413,24 @@ page.say(
 
 # %%
 entries = workdays.entries()
-open_daily = entries.take(np.flatnonzero((np.nansum(entries.values, axis=2) > 0).all(axis=1)))
+open_daily = entries.take(
+    np.flatnonzero((np.nansum(entries.values, axis=2) > 0).all(axis=1))
+)
 rows = {}
-for label, y in zip((some := open_daily.sample(6, seed)).labels, some.values, strict=True):
-    means = np.array([mean_of(y[max(0, d - model.history_days) : d], 0) for d in days])
+for label, y in zip(
+    (some := open_daily.sample(6, seed)).labels, some.values, strict=True
+):
+    means = np.array(
+        [mean_of(y[max(0, d - model.history_days) : d], 0) for d in days]
+    )
     pair = {"cloud": rolled(model, y)[0], "profile": means[:, origin:]}
     rows[label] = compare(y[days, origin:], pair, "profile").MAE
 
 # %% tags=["hide-input"]
 page.table(
-    "stations", pd.DataFrame(rows).T.rename_axis("series"), "MAE at a seeded sample of stations."
+    "stations",
+    pd.DataFrame(rows).T.rename_axis("series"),
+    "MAE at a seeded sample of stations.",
 )
 
 # %% [markdown]
@@ -392,7 +444,9 @@ kindest = {"weights": "none", "sign": "level", "widest": 1.5, "concepts": 99}
 page.verdicts(
     {
         "arima": advantage(loss["cloud"], loss["ARIMA"]),
-        "kindest": advantage(np.abs(actual - rolled(replace(model, **kindest))[0]), loss["ARIMA"]),
+        "kindest": advantage(
+            np.abs(actual - rolled(replace(model, **kindest))[0]), loss["ARIMA"]
+        ),
         "seasonal": advantage(loss["cloud"], loss["seasonal ARIMA"]),
         "one-day": advantage(loss["cloud, one earlier day"], loss["ARIMA"]),
         "more-days": advantage(loss["cloud"], loss["cloud, one earlier day"]),
@@ -418,7 +472,9 @@ changes = {
     "narrow bells": {"widest": 1.5, "concepts": 99},
     "kindest: all of these": kindest,
 }
-variants = {name: rolled(replace(model, **change))[0] for name, change in changes.items()}
+variants = {
+    name: rolled(replace(model, **change))[0] for name, change in changes.items()
+}
 table = compare(actual, variants | {"profile": forecasts["profile"]}, "profile")
 
 # %% tags=["hide-input"]
@@ -433,8 +489,13 @@ page.judge(
     "the profile",
     advantage(np.abs(actual - variants[best]), loss["profile"]),
 )
-seeds = [np.nanmean(np.abs(actual - rolled(replace(model, seed=seed + i))[0])) for i in range(5)]
-page.say(f"Over five seeds the MAE runs from {min(seeds):,.1f} to {max(seeds):,.1f}.")
+seeds = [
+    np.nanmean(np.abs(actual - rolled(replace(model, seed=seed + i))[0]))
+    for i in range(5)
+]
+page.say(
+    f"Over five seeds the MAE runs from {min(seeds):,.1f} to {max(seeds):,.1f}."
+)
 
 # %% [markdown]
 # ## Exercises
@@ -444,7 +505,9 @@ page.say(f"Over five seeds the MAE runs from {min(seeds):,.1f} to {max(seeds):,.
 
 # %% tags=["solution"]
 small = clouds.forward(about_1000, 12 * 500, seed)[0].reshape(500, 12)
-page.say(f"In {np.mean(clouds.backward(small).he == 0):.0%} of samples, though the true He is 15.")
+page.say(
+    f"In {np.mean(clouds.backward(small).he == 0):.0%} of samples, though the true He is 15."
+)
 
 # %% [markdown]
 # **2.** How does the error change with the number of concepts? What does the method turn into as
@@ -452,7 +515,8 @@ page.say(f"In {np.mean(clouds.backward(small).he == 0):.0%} of samples, though t
 
 # %% tags=["solution"]
 mae = {
-    k: np.nanmean(np.abs(actual - rolled(replace(model, concepts=k))[0])) for k in (3, 6, 9, 15, 25)
+    k: np.nanmean(np.abs(actual - rolled(replace(model, concepts=k))[0]))
+    for k in (3, 6, 9, 15, 25)
 }
 axes = plots.lines(
     pd.DataFrame({"cloud": mae, "profile": np.nanmean(loss["profile"])}),
@@ -460,7 +524,8 @@ axes = plots.lines(
     "MAE (passengers)",
 )
 page.figure(
-    axes, "With one narrow concept a slot, each rule's Ex would be that slot's mean: the profile."
+    axes,
+    "With one narrow concept a slot, each rule's Ex would be that slot's mean: the profile.",
 )
 
 # %% [markdown]
@@ -468,7 +533,13 @@ page.figure(
 # so far to the profile's. Compare it with the cloud model.
 
 # %% tags=["solution"]
-usual = np.array([mean_of(flow[max(0, d - model.history_days) : d], 0)[:origin] for d in days])
-ratio = np.nansum(flow[days, :origin], axis=1) / np.nansum(usual + 0 * flow[days, :origin], axis=1)
+usual = np.array(
+    [mean_of(flow[max(0, d - model.history_days) : d], 0)[:origin] for d in days]
+)
+ratio = np.nansum(flow[days, :origin], axis=1) / np.nansum(
+    usual + 0 * flow[days, :origin], axis=1
+)
 scaled = np.abs(actual - ratio[:, None] * forecasts["profile"])
-page.judge("The scaled profile", "the cloud model", advantage(scaled, loss["cloud"]))
+page.judge(
+    "The scaled profile", "the cloud model", advantage(scaled, loss["cloud"])
+)

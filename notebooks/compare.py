@@ -20,7 +20,7 @@ horizon = 4  # slots ahead
 sample = 12  # how many series are scored; 0 is all
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import time
 
 import pandas as pd
@@ -48,7 +48,9 @@ counts = page.city.counts
 some = counts.sample(sample, seed)
 periods = {"ordinary week": counts.days[week_to_test(counts, test_from)]}
 if pairs := [pair for pair in holiday_pairs(counts) if len(pair.new) > 1]:
-    periods["holiday"] = counts.days[max(pairs, key=lambda pair: len(pair.new)).new[1:]]
+    periods["holiday"] = counts.days[
+        max(pairs, key=lambda pair: len(pair.new)).new[1:]
+    ]
 
 runs, seconds, notes = {period: {} for period in periods}, {}, []
 for period, days in periods.items():
@@ -56,14 +58,19 @@ for period, days in periods.items():
         city = page.city.with_counts(counts if name == "pooled" else some)
         started = time.perf_counter()
         try:
-            run = railnb.backtest(city, name, days[0], test_to=days[-1], horizon=horizon, seed=seed)
+            run = railnb.backtest(
+                city, name, days[0], test_to=days[-1], horizon=horizon, seed=seed
+            )
         except railnb.Unsupported as reason:
             notes.append((period, name, "", str(reason)))
             continue
         runs[period][name] = run
-        seconds[period, name] = (time.perf_counter() - started) / len(run.actual.series)
+        seconds[period, name] = (time.perf_counter() - started) / len(
+            run.actual.series
+        )
         notes += [
-            (period, name, f"{n.station} ({n.direction})", n.note) for n in run.notes.itertuples()
+            (period, name, f"{n.station} ({n.direction})", n.note)
+            for n in run.notes.itertuples()
         ]
 
 # %% [markdown]
@@ -72,7 +79,8 @@ for period, days in periods.items():
 
 # %%
 tests = {
-    period: (period, [name for name in runs[period] if name != "rider-split"]) for period in periods
+    period: (period, [name for name in runs[period] if name != "rider-split"])
+    for period in periods
 }
 if "rider-split" in runs["ordinary week"]:
     tests["workday entries"] = ("ordinary week", list(runs["ordinary week"]))
@@ -82,10 +90,15 @@ for title, (period, names) in tests.items():
     days = periods[period]
     for h in sorted({1, horizon}) if "profile" in names else ():
         made = {
-            name: [runs[period][name].on(days, h, part, some.labels) for part in range(3)]
+            name: [
+                runs[period][name].on(days, h, part, some.labels)
+                for part in range(3)
+            ]
             for name in names
         }
-        actual = some.values[:, some.days.get_indexer(days)] + 0 * sum(f[0] for f in made.values())
+        actual = some.values[:, some.days.get_indexer(days)] + 0 * sum(
+            f[0] for f in made.values()
+        )
         table = compare(actual, {name: f[0] for name, f in made.items()}, "profile")
         table["relative_MAE"] = table.MAE / table.MAE["profile"]
         table["coverage"] = [score(actual, *f)["coverage"] for f in made.values()]
@@ -93,7 +106,15 @@ for title, (period, names) in tests.items():
         tables[title, h] = table
 
 # %% tags=["hide-input"]
-columns = ["MAE", "relative_MAE", "gain low", "gain high", "coverage", "cells", "seconds"]
+columns = [
+    "MAE",
+    "relative_MAE",
+    "gain low",
+    "gain high",
+    "coverage",
+    "cells",
+    "seconds",
+]
 for period, days in periods.items():
     page.say(f"The {period} runs from {days[0].date()} to {days[-1].date()}.")
 page.say(
@@ -102,7 +123,9 @@ page.say(
 for (title, h), table in tables.items():
     if h == 1:
         axes = plots.bars(
-            100 * table.relative_MAE.sort_values(), "MAE (% of the profile's)", "Model"
+            100 * table.relative_MAE.sort_values(),
+            "MAE (% of the profile's)",
+            "Model",
         )
         axes.axvline(100, color=plots.GREY)
         page.figure(

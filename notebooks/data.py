@@ -17,7 +17,7 @@
 source = "beijing-sim"
 station = ""  # the station to picture; by default the busiest
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 
@@ -85,7 +85,11 @@ counts.values.shape
 # %%
 one = counts.pick(station)
 kinds = {"workdays": one.workday, "days off": ~one.workday}
-profiles = {name: mean_of(one.values[0, days], 0) for name, days in kinds.items() if days.any()}
+profiles = {
+    name: mean_of(one.values[0, days], 0)
+    for name, days in kinds.items()
+    if days.any()
+}
 
 # %% tags=["hide-input"]
 page.figure(
@@ -98,12 +102,18 @@ page.figure(
 # evening. In the next figure each row is one series, divided by its own busiest slot.
 
 # %% tags=["hide-input"]
-shapes = np.nan_to_num(mean_of(counts.values[:, counts.workday | ~counts.workday.any()], 1))
+shapes = np.nan_to_num(
+    mean_of(counts.values[:, counts.workday | ~counts.workday.any()], 1)
+)
 shapes /= np.maximum(shapes.max(axis=1, keepdims=True), 1e-9)
-order = np.argsort(shapes @ counts.minutes / (shapes.sum(axis=1) + 1e-9), kind="stable")
+order = np.argsort(
+    shapes @ counts.minutes / (shapes.sum(axis=1) + 1e-9), kind="stable"
+)
 axes = plots.clock("Series, earliest first")
 extent = (counts.start, counts.minutes[-1] + counts.slot, len(order) + 0.5, 0.5)
-image = axes.imshow(shapes[order], aspect="auto", extent=extent, cmap="Blues", interpolation="none")
+image = axes.imshow(
+    shapes[order], aspect="auto", extent=extent, cmap="Blues", interpolation="none"
+)
 axes.figure.colorbar(image, label="Share of its busiest slot")
 axes.grid(False)
 if len(order) <= 12:
@@ -118,16 +128,31 @@ page.figure(axes, "When each series is busy on a workday. Dark is busy.")
 
 # %% tags=["hide-input"]
 lately = one.on(slice(-14, None))
-page.figure(plots.days(lately, {"count": lately.values[0]}), f"The latest days at {one.labels[0]}.")
+page.figure(
+    plots.days(lately, {"count": lately.values[0]}),
+    f"The latest days at {one.labels[0]}.",
+)
 
 # %%
-daily = pd.Series(np.nansum(counts.entries().values, axis=(0, 2)), index=counts.days)
-by_weekday = daily.groupby(daily.index.dayofweek).mean()
+daily = pd.Series(
+    np.nansum(counts.entries().values, axis=(0, 2)), index=counts.days
+)
+by_weekday = daily.groupby(daily.index.day_of_week).mean()
 
 # %% tags=["hide-input"]
-names = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+names = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+]
 axes = plots.bars(
-    by_weekday.rename(dict(enumerate(names))), "Mean passengers a day", "Day of the week"
+    by_weekday.rename(dict(enumerate(names))),
+    "Mean passengers a day",
+    "Day of the week",
 )
 page.figure(axes, "The whole network, by day of the week.")
 
@@ -155,7 +180,9 @@ for title, table in report.tables.items():
 
 # %% tags=["solution"]
 profile = mean_of(one.values[0], 0)
-page.say(f"{np.nanmax(profile) / np.nansum(profile):.1%}, against {1 / one.per_day:.1%} if even.")
+page.say(
+    f"{np.nanmax(profile) / np.nansum(profile):.1%}, against {1 / one.per_day:.1%} if even."
+)
 
 # %% [markdown]
 # **2.** If riders arrived independently, a slot's count would be Poisson, with a variance across
@@ -163,7 +190,11 @@ page.say(f"{np.nanmax(profile) / np.nansum(profile):.1%}, against {1 / one.per_d
 
 # %% tags=["solution"]
 alike = one.values[0, one.workday == one.workday[-1]]
-variance = mean_of((alike - mean_of(alike, 0)) ** 2, 0) * len(alike) / max(len(alike) - 1, 1)
+variance = (
+    mean_of((alike - mean_of(alike, 0)) ** 2, 0)
+    * len(alike)
+    / max(len(alike) - 1, 1)
+)
 page.say(
     f"The variance is {np.nansum(variance) / np.nansum(mean_of(alike, 0)):.1f} times the mean. "
     "Anything above 1 comes from causes that riders share, such as weather. "
@@ -175,9 +206,16 @@ page.say(
 # or both?
 
 # %% tags=["solution"]
-stray = pd.DataFrame([("d", pd.Timestamp("2024-03-04 09:00"), "Park", "out")], columns=taps.columns)
+stray = pd.DataFrame(
+    [("d", pd.Timestamp("2024-03-04 09:00"), "Park", "out")], columns=taps.columns
+)
 changed = railnb.load(pd.concat([taps, stray]), slot="15min")
-page.say(f"The counts now hold {np.nansum(changed.counts.values):.0f} taps, but it makes no trip.")
+page.say(
+    f"The counts now hold {np.nansum(changed.counts.values):.0f} taps, but it makes no trip."
+)
 page.table(
-    "exercise-ledger", changed.trips.ledger, "From the invented taps to trips.", simulated=False
+    "exercise-ledger",
+    changed.trips.ledger,
+    "From the invented taps to trips.",
+    simulated=False,
 )

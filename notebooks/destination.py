@@ -25,7 +25,7 @@ min_points = 4
 max_trips = 400_000  # a larger city is cut to a fixed sample of its cards
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 from dataclasses import replace
 
 import numpy as np
@@ -53,14 +53,21 @@ trips, calendar = page.city.trips, page.city.counts.calendar
 
 # %%
 span = trips.query("SELECT min(time), max(time) FROM trips").iloc[0]
-latest = max(day_start(span.iloc[1] - pd.Timedelta(hours=3), -7), day_start(span.iloc[0], 5))
+latest = max(
+    day_start(span.iloc[1] - pd.Timedelta(hours=3), -7), day_start(span.iloc[0], 5)
+)
 start = day_start(test_from) if test_from else latest
 begin, end = start - 28 * DAY, start + 8 * DAY
-size = trips.query("SELECT count(*) FROM trips WHERE epoch(time) BETWEEN $a AND $b", a=begin, b=end)
+size = trips.query(
+    "SELECT count(*) FROM trips WHERE epoch(time) BETWEEN $a AND $b", a=begin, b=end
+)
 share = min(1, max_trips / max(size.iloc[0, 0], 1))
 journeys = Journeys.of(trips, begin, end, share)
 rows = np.flatnonzero((journeys.time >= start) & (journeys.destination >= 0))
-require(0 < len(rows) < len(journeys.time), "It needs trips both before and in the test days.")
+require(
+    0 < len(rows) < len(journeys.time),
+    "It needs trips both before and in the test days.",
+)
 
 # %% tags=["hide-input"]
 page.say(
@@ -69,7 +76,10 @@ page.say(
 )
 axes = plots.axes("Trips by the card (60 stands for 60 or more)", "Cards")
 axes.hist(np.minimum(np.diff(journeys.first_row), 60), np.arange(0.5, 61))
-page.figure(axes, "How much each card rides. A card with a handful of trips has no habit to find.")
+page.figure(
+    axes,
+    "How much each card rides. A card with a handful of trips has no habit to find.",
+)
 
 # %% [markdown]
 # ## Step 1: one rider's patterns
@@ -84,17 +94,27 @@ page.figure(axes, "How much each card rides. A card with a handful of trips has 
 
 # %%
 rng = np.random.default_rng(seed)
-minute = np.r_[rng.normal(485, 8, 18), rng.normal(1090, 25, 16), rng.uniform(600, 1250, 6)]
+minute = np.r_[
+    rng.normal(485, 8, 18), rng.normal(1090, 25, 16), rng.uniform(600, 1250, 6)
+]
 minute, pair = minute.astype(int), np.repeat([0, 1, 2], [18, 16, 6])
-labels = DBSCAN(eps=eps, min_samples=min_points).fit_predict(np.c_[minute, (eps + 5) * pair])
+labels = DBSCAN(eps=eps, min_samples=min_points).fit_predict(
+    np.c_[minute, (eps + 5) * pair]
+)
 
 # %% tags=["hide-input"]
 axes = plots.clock("OD pair")
-axes.plot(minute[labels >= 0], pair[labels >= 0], "o", alpha=0.6, label="in a pattern")
-axes.plot(minute[labels < 0], pair[labels < 0], "x", color=plots.GREY, label="noise")
+axes.plot(
+    minute[labels >= 0], pair[labels >= 0], "o", alpha=0.6, label="in a pattern"
+)
+axes.plot(
+    minute[labels < 0], pair[labels < 0], "x", color=plots.GREY, label="noise"
+)
 axes.set_yticks([0, 1, 2], ["home to work", "work to home", "home to market"])
 axes.margins(y=0.3)
-page.figure(axes, "A simulated rider's month, clustered by scikit-learn.", simulated=False)
+page.figure(
+    axes, "A simulated rider's month, clustered by scikit-learn.", simulated=False
+)
 
 # %% [markdown]
 # A cluster is a **pattern**: an origin, a destination, the earliest and latest entry, and a count
@@ -115,7 +135,9 @@ mined = patterns.mine(Journeys.of(trips, begin, start, share), eps, min_points)
 page.say(
     f"For the simulated rider, the sort finds clusters of {sorted(sizes.tolist())} trips and scikit-learn finds {sorted(np.bincount(labels[labels >= 0]).tolist())}. Only a point between two clusters could go either way."
 )
-page.say(f"Before the test, {mined.card.nunique():,} cards have {len(mined):,} patterns in all.")
+page.say(
+    f"Before the test, {mined.card.nunique():,} cards have {len(mined):,} patterns in all."
+)
 
 # %% [markdown]
 # ## Step 2: predict at tap-in
@@ -140,7 +162,11 @@ frozen = predict_rows(model, journeys, calendar, rows, frozen_at=start)
 
 # %% tags=["hide-input"]
 page.figure(
-    plots.bars(frozen.by("branch").trips / len(rows) * 100, "Share of test trips (%)", "Branch"),
+    plots.bars(
+        frozen.by("branch").trips / len(rows) * 100,
+        "Share of test trips (%)",
+        "Branch",
+    ),
     "How often each branch is used.",
 )
 
@@ -161,13 +187,19 @@ def inside_training(rows: np.ndarray) -> Predictions:
     )
     owner = np.repeat(np.arange(len(rows)), number)
     past = np.arange(len(owner)) + (first + number - np.cumsum(number))[owner]
-    taps = Taps(journeys.time[rows], journeys.origin[rows], owner, *journeys.rows(past))
+    taps = Taps(
+        journeys.time[rows], journeys.origin[rows], owner, *journeys.rows(past)
+    )
     network = next(nightly(journeys, day_of(np.array([end]))))
-    return Predictions(model, journeys, calendar, rows, *model.answer(taps, network), taps.history)
+    return Predictions(
+        model, journeys, calendar, rows, *model.answer(taps, network), taps.history
+    )
 
 
 busiest = np.argsort(-np.bincount(journeys.origin[rows]), kind="stable")[:2]
-at_nine = np.isin(journeys.origin[rows], busiest) & (minute_of(journeys.time[rows]) // 15 == 24)
+at_nine = np.isin(journeys.origin[rows], busiest) & (
+    minute_of(journeys.time[rows]) // 15 == 24
+)
 samples = {
     "two busiest stations, 09:00-09:15": rows[at_nine],
     "all stations and hours": rows[:: len(rows) // 10_000 + 1],
@@ -177,7 +209,10 @@ samples = {
 tables = {}
 for name, some in samples.items():
     if len(some) >= 20:
-        inside, after = inside_training(some), predict_rows(model, journeys, calendar, some, start)
+        inside, after = (
+            inside_training(some),
+            predict_rows(model, journeys, calendar, some, start),
+        )
         tables[name] = (
             inside.by("branch")
             .add_suffix(", inside")
@@ -229,7 +264,11 @@ models = [MostFrequent(), model, Ranker(seed)]
 # %%
 runs = {
     (each.name, mode): predict_rows(
-        each.fit(journeys, start, not frozen_at), journeys, calendar, rows, frozen_at
+        each.fit(journeys, start, not frozen_at),
+        journeys,
+        calendar,
+        rows,
+        frozen_at,
     )
     for each in models
     for mode, frozen_at in (("frozen", start), ("online", None))
@@ -249,18 +288,25 @@ page.table(
 grids = {name: run.grid() for name, run in online.items()}
 for name, rival in (("patterns", "most-frequent"), ("ranker", "patterns")):
     page.judge(
-        f"Online, {name}", rival, contrast(*grids[name], *grids[rival]), "points of accuracy"
+        f"Online, {name}",
+        rival,
+        contrast(*grids[name], *grids[rival]),
+        "Points of accuracy gained",
     )
 
 
 def accuracy_by(column: str) -> pd.DataFrame:
-    accuracy = pd.DataFrame({name: run.by(column).accuracy for name, run in online.items()})
+    accuracy = pd.DataFrame(
+        {name: run.by(column).accuracy for name, run in online.items()}
+    )
     return online["ranker"].by(column)[["trips"]].join(accuracy)
 
 
 page.table(
     "branches",
-    pd.concat({name: run.by("branch") for name, run in online.items()}, names=["model"]),
+    pd.concat(
+        {name: run.by("branch") for name, run in online.items()}, names=["model"]
+    ),
     "Accuracy (%) by branch, online.",
 )
 page.table(
@@ -271,7 +317,9 @@ page.table(
 page.table("day-types", accuracy_by("day type"), "Accuracy (%) by type of day.")
 by_hour = accuracy_by("hour").query("trips >= 20")
 page.figure(
-    plots.lines(by_hour.drop(columns="trips"), "Hour of the tap-in", "Accuracy (%)"),
+    plots.lines(
+        by_hour.drop(columns="trips"), "Hour of the tap-in", "Accuracy (%)"
+    ),
     "Accuracy through the day, online, in hours with 20 trips or more.",
 )
 page.table("hours", by_hour, "The same figures.", rows=3)
@@ -300,13 +348,18 @@ paper = online["patterns"]
 branch, works = paper.outcomes.branch, paper.outcomes["day type"] == "workday"
 peak = works & paper.outcomes.hour.isin([7, 8, 17, 18])
 week = Journeys.of(trips, start - 7 * DAY, end, share)
-on_a_week = predict_rows(model, week, calendar, np.flatnonzero(week.time >= start), start)
+on_a_week = predict_rows(
+    model, week, calendar, np.flatnonzero(week.time >= start), start
+)
 page.verdicts(
     {
         "direct": contrast(
-            *paper.grid(branch == "direct match"), *paper.grid(branch == "naive Bayes")
+            *paper.grid(branch == "direct match"),
+            *paper.grid(branch == "naive Bayes"),
         ),
-        "draw": contrast(*paper.grid(branch == "naive Bayes"), *paper.grid(branch == "draw")),
+        "draw": contrast(
+            *paper.grid(branch == "naive Bayes"), *paper.grid(branch == "draw")
+        ),
         "peaks": contrast(*paper.grid(peak), *paper.grid(works & ~peak)),
         "weekends": contrast(*paper.grid(peak), *paper.grid(~works)),
         "history": contrast(*frozen.grid(), *on_a_week.grid())
@@ -332,7 +385,9 @@ readings = {
     "most-frequent for naive Bayes": replace(
         paper, top=np.where(no_match, online["most-frequent"].top, paper.top)
     ),
-    "likeliest for the draw": predict_rows(replace(model, draw=False), journeys, calendar, rows),
+    "likeliest for the draw": predict_rows(
+        replace(model, draw=False), journeys, calendar, rows
+    ),
 }
 
 # %% tags=["hide-input"]
@@ -358,7 +413,9 @@ page.say(
 
 # %% tags=["solution"]
 wider = predict_rows(replace(model, eps=2 * eps), journeys, calendar, rows)
-table = pd.concat({eps: paper.by("branch"), 2 * eps: wider.by("branch")}, names=["eps"])
+table = pd.concat(
+    {eps: paper.by("branch"), 2 * eps: wider.by("branch")}, names=["eps"]
+)
 page.table("exercise-eps", table, "A wider radius finds looser habits.")
 
 # %% [markdown]

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Holiday flow: last year, corrected
+# # Holiday flow
 #
 # A holiday comes once a year and looks like no other day, so there is almost nothing to train on.
 # [Liu, Ge, Li and Yin](../book/references.md) scale last year's holiday to this year's level, and
@@ -25,14 +25,20 @@ holiday = ""  # part of the holiday's name; by default the longest one that repe
 order = [1, 1, 1]
 horizon = 8  # slots ahead
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 
 import railnb
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import percentage_error, score
-from railnb.evaluation.significance import FEW_DAYS, advantage, bootstrap, contrast, totals
+from railnb.evaluation.significance import (
+    FEW_DAYS,
+    advantage,
+    bootstrap,
+    contrast,
+    totals,
+)
 from railnb.models import holiday as method
 from railnb.models.base import mean_of, require
 from railnb.models.sarima import unit_root_p
@@ -54,10 +60,13 @@ city = page.city.with_counts(counts)
 pairs = [p for p in method.holiday_pairs(counts) if len(p.new) > 1]
 named = [p for p in pairs if holiday.casefold() in p.name.casefold()]
 if not named:
-    raise railnb.InputError(f"No repeated holiday is called '{holiday}': {[p.name for p in pairs]}")
+    raise railnb.InputError(
+        f"No repeated holiday is called '{holiday}': {[p.name for p in pairs]}"
+    )
 pair = max(named, key=lambda p: len(p.new))
 old, old_week, new, new_week = (
-    counts.values[:, days] for days in (pair.old, pair.old_week, pair.new, pair.new_week)
+    counts.values[:, days]
+    for days in (pair.old, pair.old_week, pair.new, pair.new_week)
 )
 
 # %% tags=["hide-input"]
@@ -66,12 +75,15 @@ used = counts.on(np.r_[pair.old_week, pair.old, pair.new_week, pair.new])
 row = counts.labels.index(label := used.pick(station).labels[0])
 page.table(
     "days",
-    pd.DataFrame({"this year": during.days, "a year before": counts.days[pair.old]}),
+    pd.DataFrame(
+        {"this year": during.days, "a year before": counts.days[pair.old]}
+    ),
     f"{pair.name}: the days that are paired.",
 )
 axes = plots.days(during, {"this year": new[row], "a year before": old[row]})
 page.figure(
-    axes, f"The two holidays at {label}. The method needs the shapes to be alike, not the levels."
+    axes,
+    f"The two holidays at {label}. The method needs the shapes to be alike, not the levels.",
 )
 
 # %% [markdown]
@@ -91,10 +103,13 @@ page.figure(
 coefficient = method.coefficients(old, old_week)
 
 # %% tags=["hide-input"]
-axes = plots.days(during, {"coefficient": coefficient[row]}, "Holiday flow / usual flow")
+axes = plots.days(
+    during, {"coefficient": coefficient[row]}, "Holiday flow / usual flow"
+)
 axes.axhline(1, color=plots.GREY)
 page.figure(
-    axes, f"Coefficients at {label}. Above the line, the holiday was busier than the week before."
+    axes,
+    f"Coefficients at {label}. Above the line, the holiday was busier than the week before.",
 )
 
 # %% [markdown]
@@ -155,7 +170,9 @@ correction = method.Correction.fit(errors[row, :split], tuple(order))
 # %%
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
-same_model = SARIMAX(errors[row, :split], order=tuple(order), simple_differencing=True)
+same_model = SARIMAX(
+    errors[row, :split], order=tuple(order), simple_differencing=True
+)
 theirs = same_model.loglike(correction.mean.params)  # or same_model.fit()
 
 # %% tags=["hide-input"]
@@ -189,14 +206,18 @@ def diagnose(error: np.ndarray) -> dict[str, object]:
         return {"variance": "not fitted", "note": str(reason)}
 
 
-stations = pd.DataFrame([diagnose(error[:split]) for error in errors], index=counts.series.station)
+stations = pd.DataFrame(
+    [diagnose(error[:split]) for error in errors], index=counts.series.station
+)
 require("ARCH p" in stations, "No station has enough holiday slots for ARIMA.")
 has_arch = stations["ARCH p"].dropna() < method.ARCH_LEVEL
 
 # %% tags=["hide-input"]
 axes = plots.axes("p-value of Engle's LM test", "Stations")
 axes.hist(stations["ARCH p"].dropna(), np.linspace(0, 1, 11), edgecolor="white")
-page.figure(axes, "Stations in the first bar have an ARCH effect by the paper's rule.")
+page.figure(
+    axes, "Stations in the first bar have an ARCH effect by the paper's rule."
+)
 page.say(
     f"{has_arch.sum()} of {len(has_arch)} stations show the effect, and {(stations.variance == 'GARCH').sum()} get a GARCH model. The paper finds 75 of 93."
 )
@@ -211,7 +232,9 @@ page.say(
 
 # %%
 def run(model: object) -> object:
-    return railnb.backtest(city, model, during.days[1], test_to=during.days[-1], horizon=horizon)
+    return railnb.backtest(
+        city, model, during.days[1], test_to=during.days[-1], horizon=horizon
+    )
 
 
 corrected = run(method.HolidayModel(order=tuple(order)))
@@ -237,7 +260,9 @@ page.figure(axes, f"{label} on {during.days[test_day].date()}, one slot ahead.")
 # %%
 stations["passengers"] = np.nansum(new[:, test_day], axis=1)
 stations["baseline MAPE"] = mean_of(percentage_error(new, baseline)[:, test_day], 1)
-stations["corrected MAPE"] = mean_of(percentage_error(new, mean + 0 * baseline)[:, test_day], 1)
+stations["corrected MAPE"] = mean_of(
+    percentage_error(new, mean + 0 * baseline)[:, test_day], 1
+)
 
 # %% tags=["hide-input"]
 page.say(
@@ -252,12 +277,19 @@ for name in ("baseline", "corrected"):
         label=name,
     )
 plots.log_x(axes)
-axes.set_ylim(0, 1.5 * stations[["baseline MAPE", "corrected MAPE"]].quantile(0.95).max() + 1)
+axes.set_ylim(
+    0, 1.5 * stations[["baseline MAPE", "corrected MAPE"]].quantile(0.95).max() + 1
+)
 page.figure(
     axes,
     "One dot a station; the most extreme are off the top. Counting noise alone makes percentage errors larger at quiet stations.",
 )
-page.table("stations", stations, "Every station, with its tests and what was fitted.", rows=6)
+page.table(
+    "stations",
+    stations,
+    "Every station, with its tests and what was fitted.",
+    rows=6,
+)
 
 # %% [markdown]
 # ## Like for like
@@ -271,7 +303,9 @@ rivals = {"corrected": corrected, "last value": run("last-value")}
 
 
 def at(h: int) -> dict[str, np.ndarray]:
-    return {"baseline": baseline} | {name: r.on(during.days, h) for name, r in rivals.items()}
+    return {"baseline": baseline} | {
+        name: r.on(during.days, h) for name, r in rivals.items()
+    }
 
 
 by_horizon = {h: compare(new, at(h), "last value") for h in range(1, horizon + 1)}
@@ -282,7 +316,9 @@ page.table(
     by_horizon[1],
     "One slot ahead. The gain is the MAE saved against the last value, with its 95% interval.",
 )
-mae = pd.DataFrame({h: table.MAE for h, table in by_horizon.items()}).T.rename_axis("horizon")
+mae = pd.DataFrame({h: table.MAE for h, table in by_horizon.items()}).T.rename_axis(
+    "horizon"
+)
 page.figure(
     plots.lines(mae, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"),
     "The baseline needs no recent counts, so its line is flat. The other two lose ground with the horizon.",
@@ -307,8 +343,16 @@ intervals = {
 }
 
 # %% tags=["hide-input"]
-table = pd.DataFrame(intervals).T[["MAE", "coverage", "interval_score"]].rename_axis("variance")
-page.table("intervals", table, "90% intervals, one slot ahead. A lower interval score is better.")
+table = (
+    pd.DataFrame(intervals)
+    .T[["MAE", "coverage", "interval_score"]]
+    .rename_axis("variance")
+)
+page.table(
+    "intervals",
+    table,
+    "90% intervals, one slot ahead. A lower interval score is better.",
+)
 page.table(
     "notes",
     corrected.notes,
@@ -327,7 +371,9 @@ page.table(
 def spread_by(shape: np.ndarray) -> np.ndarray:
     shape = shape + 0 * new
     total = np.nansum(new + 0 * shape, axis=2, keepdims=True)
-    return np.abs(new - total * shape / np.maximum(np.nansum(shape, axis=2, keepdims=True), 1))
+    return np.abs(
+        new - total * shape / np.maximum(np.nansum(shape, axis=2, keepdims=True), 1)
+    )
 
 
 ape = {name: percentage_error(shared, f) for name, f in at(1).items()}
@@ -340,11 +386,14 @@ arch_share = bootstrap(
 )
 page.verdicts(
     {
-        "repeats": advantage(spread_by(old), spread_by(mean_of(new_week, 1)[:, None])),
+        "repeats": advantage(
+            spread_by(old), spread_by(mean_of(new_week, 1)[:, None])
+        ),
         "correction": advantage(ape["corrected"], ape["baseline"]),
         "arch": arch_share if len(has_arch) >= 5 else None,
         "busy": contrast(
-            *totals(ape["corrected"][quiet] / 100), *totals(ape["corrected"][~quiet] / 100)
+            *totals(ape["corrected"][quiet] / 100),
+            *totals(ape["corrected"][~quiet] / 100),
         )
         if quiet.any()
         else None,
@@ -364,7 +413,9 @@ page.verdicts(
 # %%
 readings = {
     "one a slot": baseline,
-    "one a day": method.baseline(method.coefficients(old, old_week, by_slot=False), new_week),
+    "one a day": method.baseline(
+        method.coefficients(old, old_week, by_slot=False), new_week
+    ),
 }
 
 # %% tags=["hide-input"]
@@ -382,9 +433,13 @@ page.table(
 
 # %% tags=["solution"]
 padded = np.pad(coefficient, ((0, 0), (0, 0), (1, 1)), "edge")
-smooth = method.baseline((padded[..., :-2] + coefficient + padded[..., 2:]) / 3, new_week)
+smooth = method.baseline(
+    (padded[..., :-2] + coefficient + padded[..., 2:]) / 3, new_week
+)
 page.judge(
-    "The smoothed baseline", "the paper's", advantage(np.abs(new - smooth), np.abs(new - baseline))
+    "The smoothed baseline",
+    "the paper's",
+    advantage(np.abs(new - smooth), np.abs(new - baseline)),
 )
 
 # %% [markdown]
@@ -405,4 +460,6 @@ page.judge(
 
 # %% tags=["solution"]
 yesterday = np.abs(new[:, 1:] - new[:, :-1])
-page.judge("Yesterday", "the baseline", advantage(yesterday, np.abs(new - baseline)[:, 1:]))
+page.judge(
+    "Yesterday", "the baseline", advantage(yesterday, np.abs(new - baseline)[:, 1:])
+)

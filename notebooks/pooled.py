@@ -24,7 +24,7 @@ test_from = ""  # the first day of the test week
 horizon = 4  # slots ahead, less than a day
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 
@@ -62,7 +62,9 @@ row = counts.labels.index(label := counts.pick(station).labels[0])
 shown = week.on(slice(0, 3))
 steps = origins[: shown.flat.shape[1]]
 page.figure(
-    plots.days(shown, {"actual": shown.values[row], "profile": signals.profile[row, steps]}),
+    plots.days(
+        shown, {"actual": shown.values[row], "profile": signals.profile[row, steps]}
+    ),
     f"The first test days at {label}.",
 )
 
@@ -108,9 +110,12 @@ page.figure(
 # %%
 fitted = model.fit(signals, horizon)
 rows, when = (
-    each.ravel() for each in np.meshgrid(np.arange(len(week.series)), origins, indexing="ij")
+    each.ravel()
+    for each in np.meshgrid(np.arange(len(week.series)), origins, indexing="ij")
 )
-stages = fitted.stages(rows, when, np.zeros_like(when))[:3].reshape(3, *week.values.shape)
+stages = fitted.stages(rows, when, np.zeros_like(when))[:3].reshape(
+    3, *week.values.shape
+)
 
 # %% tags=["hide-input"]
 names = ("weighted profile", "with the linear blend", "with the trees")
@@ -150,7 +155,10 @@ page.figure(axes, f"One slot ahead at {label} on {week.days[0].date()}.")
 # %%
 actual = week.values + 0 * mean
 size, flow = np.nansum(actual, axis=(1, 2)), np.nansum(actual, axis=(0, 1))
-busy, peak = (size >= np.median(size))[:, None, None], flow >= np.quantile(flow, 0.75)
+busy, peak = (
+    (size >= np.median(size))[:, None, None],
+    flow >= np.quantile(flow, 0.75),
+)
 groups = {
     "all": True,
     "busy series": busy,
@@ -198,10 +206,14 @@ page.table(
     tables[1],
     "One slot ahead, all series. The gain is the MAE saved against the profile.",
 )
-mae = pd.DataFrame({h: table.MAE for h, table in tables.items()}).T.rename_axis("horizon")
+mae = pd.DataFrame({h: table.MAE for h, table in tables.items()}).T.rename_axis(
+    "horizon"
+)
 page.figure(
     plots.lines(
-        mae.drop(columns="last-value"), f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"
+        mae.drop(columns="last-value"),
+        f"Horizon (slots of {counts.slot} min)",
+        "MAE (passengers)",
     ),
     "Recent counts say less about later slots, so the lead on the profile tends to shrink.",
 )
@@ -242,17 +254,26 @@ page.say(
 # **2.** How far does the simplest blend get? Forecast $z_t$ as half of $z_{t-1}$.
 
 # %% tags=["solution"]
-simple = signals.profile[:, origins] + signals.scale[:, origins] * 0.5 * signals.z[:, origins - 1]
+simple = (
+    signals.profile[:, origins]
+    + signals.scale[:, origins] * 0.5 * signals.z[:, origins - 1]
+)
 simple_loss = np.abs(actual - np.maximum(simple, 0).reshape(actual.shape))
-page.judge("The simple blend", "the profile", advantage(simple_loss, loss["profile"]))
-page.judge("The full model", "the simple blend", advantage(loss["pooled"], simple_loss))
+page.judge(
+    "The simple blend", "the profile", advantage(simple_loss, loss["profile"])
+)
+page.judge(
+    "The full model", "the simple blend", advantage(loss["pooled"], simple_loss)
+)
 
 # %% [markdown]
 # **3.** Give every cell the same interval width, chosen with hindsight to cover 90% in all. How
 # do peak and off-peak slots fare?
 
 # %% tags=["solution"]
-covered = (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)) + 0 * loss["pooled"]
+covered = (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)) + 0 * loss[
+    "pooled"
+]
 page.say(
     f"It covers {np.nanmean(covered[..., peak]):.0%} of peak cells and {np.nanmean(covered[..., ~peak]):.0%} of the rest."
 )

@@ -24,7 +24,7 @@ test_from = ""  # a day in the test week; by default the last full week
 min_share = 0.1  # the least share of the flow that each part must hold
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 from itertools import product
 
 import numpy as np
@@ -47,7 +47,10 @@ counts = page.city.counts.total()
 city, total, s = page.city.with_counts(counts), counts.values[0], counts.per_day
 train, test = method.paper_weeks(counts, test_from)
 labelled = train[method.week_of(counts)[train] > 0]
-require(len(labelled) >= 5 and len(test), "It needs two weeks of cards before the test week.")
+require(
+    len(labelled) >= 5 and len(test),
+    "It needs two weeks of cards before the test week.",
+)
 
 # %% [markdown]
 # ## Step 1: the week, and three kinds of rider
@@ -57,7 +60,7 @@ require(len(labelled) >= 5 and len(test), "It needs two weeks of cards before th
 
 # %%
 daily = pd.Series(np.nansum(total, axis=1), index=counts.days)
-by_weekday = daily.groupby(daily.index.dayofweek).mean()
+by_weekday = daily.groupby(daily.index.day_of_week).mean()
 coefficients = by_weekday / by_weekday.mean()
 
 # %% tags=["hide-input"]
@@ -69,12 +72,17 @@ page.figure(
     "The last workdays of the study, all stops together.",
 )
 table = pd.DataFrame(
-    {"day": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], "coefficient": coefficients.reindex(range(7))}
+    {
+        "day": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
+        "coefficient": coefficients.reindex(range(7)),
+    }
 )
 table["share of the week (%)"] = 100 * table.coefficient / table.coefficient.sum()
 page.table(
     "weekdays",
-    table.assign(printed=papers()["rider-split"]["figures"]["weekday_coefficients"]),
+    table.assign(
+        printed=papers()["rider-split"]["figures"]["weekday_coefficients"]
+    ),
     "Day-of-week coefficients, beside those printed for Changsha.",
 )
 
@@ -83,7 +91,10 @@ page.table(
 # three are simulated.
 
 # %% tags=["hide-input"]
-rng, axes = np.random.default_rng(seed), plots.axes("Workday", "Hour of the first tap")
+rng, axes = (
+    np.random.default_rng(seed),
+    plots.axes("Workday", "Hour of the first tap"),
+)
 for name, chance, hour, jitter in [
     ("same time daily", 1, 7.5, 0.08),
     ("most days, any time", 0.8, 11, 1.5),
@@ -112,7 +123,9 @@ print(method.REGULAR_TAPS)
 # nobody knows yet who will ride on four days.
 
 # %%
-own_week = {ts: method.regular_counts(city, ts, weeks_back=0)[0] for ts in range(1, 6)}
+own_week = {
+    ts: method.regular_counts(city, ts, weeks_back=0)[0] for ts in range(1, 6)
+}
 
 # %% [markdown]
 # ## Step 3: choose the threshold
@@ -132,7 +145,9 @@ def mean_spread(part: np.ndarray, days: np.ndarray = train) -> float:
 
 
 def placebo(regular: np.ndarray, days: np.ndarray = train) -> np.ndarray:
-    return method.random_counts(total, np.nansum(regular[days]) / np.nansum(total[days]), seed)
+    return method.random_counts(
+        total, np.nansum(regular[days]) / np.nansum(total[days]), seed
+    )
 
 
 splits = pd.DataFrame(
@@ -159,7 +174,9 @@ page.say(
 )
 parts = {"regular": regular, "irregular": total - regular, "total": total}
 page.figure(
-    plots.day(counts, {name: parts[name][test[0]] for name in ("regular", "irregular")}),
+    plots.day(
+        counts, {name: parts[name][test[0]] for name in ("regular", "irregular")}
+    ),
     f"The two parts on {counts.days[test[0]].date()}.",
 )
 
@@ -197,8 +214,12 @@ page.figure(
 # 1, 2, s), simple_differencing=True).fit()`, and takes [far longer](../book/performance.md).
 
 # %%
-grid = [((p, 1, q), (2, 1, Q, s)) for p, q, Q in product((1, 2, 3), (1, 2), (1, 2, 3))]
-searches = {name: arima.search(y[train].ravel(), grid, "bic") for name, y in parts.items()}
+grid = [
+    ((p, 1, q), (2, 1, Q, s)) for p, q, Q in product((1, 2, 3), (1, 2), (1, 2, 3))
+]
+searches = {
+    name: arima.search(y[train].ravel(), grid, "bic") for name, y in parts.items()
+}
 fits = {name: best for name, (best, _) in searches.items()}
 
 # %% tags=["hide-input"]
@@ -215,7 +236,9 @@ page.table(
 
 def describe(fit: arima.Arima) -> dict[str, object]:
     residuals, used = fit.residuals[np.isfinite(fit.residuals)], len(fit.params) - 1
-    box = acorr_ljungbox(residuals, [min(24, len(residuals) - 1)], model_df=used).lb_pvalue.iloc[0]
+    box = acorr_ljungbox(
+        residuals, [min(24, len(residuals) - 1)], model_df=used
+    ).lb_pvalue.iloc[0]
     theta = fit.params[fit.order[0] :][: fit.order[2]]
     return {
         "orders": f"{fit.order}{fit.seasonal_order[:3]}",
@@ -249,7 +272,9 @@ def forecasts(fit: arima.Arima, y: np.ndarray) -> dict[str, np.ndarray]:
 
 
 printed = {name: forecasts(fits[name], y) for name, y in parts.items()}
-printed["sum of parts"] = {h: f + printed["irregular"][h] for h, f in printed["regular"].items()}
+printed["sum of parts"] = {
+    h: f + printed["irregular"][h] for h, f in printed["regular"].items()
+}
 
 # %% tags=["hide-input"]
 rows = {}
@@ -262,11 +287,15 @@ for name, made in printed.items():
     )
     rows[name] = {"MAE in sample": np.nanmean(np.abs(residuals))}
     rows[name] |= {
-        f"{key}, {h}": score(y, f)[key] for h, f in made.items() for key in ("MAE", "RMSE")
+        f"{key}, {h}": score(y, f)[key]
+        for h, f in made.items()
+        for key in ("MAE", "RMSE")
     }
     rows[name]["R2, one slot"] = score(y, made["one slot"])["R2"]
 table = pd.DataFrame(rows).T.rename_axis("series")
-page.table("protocol", table, "The paper's protocol, with each week labelled by itself.")
+page.table(
+    "protocol", table, "The paper's protocol, with each week labelled by itself."
+)
 mae = table["MAE, one slot"]
 page.say(
     f"The parts' MAEs add up to {mae['regular'] + mae['irregular']:.2f}, but the MAE of their sum is {mae['sum of parts']:.2f}, because errors partly cancel. Only the second can be compared with the total's {mae['total']:.2f}."
@@ -285,7 +314,9 @@ page.say(
 
 # %%
 def refit(y: np.ndarray, like: str) -> dict[str, np.ndarray]:
-    fit = arima.fit(y[labelled].ravel(), fits[like].order, fits[like].seasonal_order)
+    fit = arima.fit(
+        y[labelled].ravel(), fits[like].order, fits[like].seasonal_order
+    )
     return forecasts(fit, y)
 
 
@@ -314,24 +345,33 @@ honest["profile"]["whole week"] = baselines.profile(counts, steps[:1], len(ahead
 actual = total[test]
 for h in ("one slot", "whole week"):
     table = compare(
-        actual, {name: np.maximum(made[h], 0) for name, made in honest.items()}, "direct"
+        actual,
+        {name: np.maximum(made[h], 0) for name, made in honest.items()},
+        "direct",
     )
     page.table(
         h.replace(" ", "-"),
         table,
         f"Horizon: {h}. The gain is the MAE saved against the direct forecast, with its 95% interval.",
     )
-loss = {name: np.abs(actual - np.maximum(made["one slot"], 0)) for name, made in honest.items()}
+loss = {
+    name: np.abs(actual - np.maximum(made["one slot"], 0))
+    for name, made in honest.items()
+}
 for rival, words in {
     "direct": "the direct forecast",
     "placebo split": "the placebo",
     "profile": "the profile",
 }.items():
-    page.judge("One slot ahead, the split", words, advantage(loss["split"], loss[rival]))
+    page.judge(
+        "One slot ahead, the split", words, advantage(loss["split"], loss[rival])
+    )
 curves = {"actual": actual[-1]} | {
     name: honest[name]["one slot"][-1] for name in ("split", "direct")
 }
-page.figure(plots.day(counts, curves), f"One slot ahead on {counts.days[test[-1]].date()}.")
+page.figure(
+    plots.day(counts, curves), f"One slot ahead on {counts.days[test[-1]].date()}."
+)
 
 # %% [markdown]
 # ## Step 6: days off
@@ -345,7 +385,9 @@ off_test, error = off[len(off) * 2 // 3 :], np.full(total.shape, np.nan)
 if len(off) >= 5:
     direct = Sarima(fits["total"].order, fits["total"].seasonal_order[:3])
     origins = np.arange((len(off) - len(off_test)) * s, len(off) * s)
-    off_forecast = np.maximum(direct.one_series(total[off], origins, 1)[0][0], 0).reshape(-1, s)
+    off_forecast = np.maximum(
+        direct.one_series(total[off], origins, 1)[0][0], 0
+    ).reshape(-1, s)
     error[off_test] = np.abs(total[off_test] - off_forecast)
 
 # %% tags=["hide-input"]
@@ -381,14 +423,18 @@ misses = {
 }
 page.verdicts(
     {
-        "spread": over_days(lambda days: method.spread(total[days]) - mean_spread(regular, days)),
+        "spread": over_days(
+            lambda days: method.spread(total[days]) - mean_spread(regular, days)
+        ),
         "spread-placebo": over_days(
             lambda days: mean_spread(coin, days) - mean_spread(regular, days)
         ),
         "split": advantage(loss["split"], loss["direct"]),
         "split-placebo": advantage(loss["split"], loss["placebo split"]),
         "regular": contrast(*misses["irregular"], *misses["regular"]),
-        "days-off": contrast(error, total + 0 * error, on_workdays, total + 0 * on_workdays),
+        "days-off": contrast(
+            error, total + 0 * error, on_workdays, total + 0 * on_workdays
+        ),
         "baseline": advantage(loss["split"], loss["profile"]),
     }
 )
@@ -413,7 +459,9 @@ for ts in (2, 3, 4, 5):
 # %% tags=["hide-input"]
 page.table(
     "reconstruction",
-    compare(actual, {name: np.maximum(f, 0) for name, f in others.items()}, "direct"),
+    compare(
+        actual, {name: np.maximum(f, 0) for name, f in others.items()}, "direct"
+    ),
     "One slot ahead, at each threshold that splits the cards.",
 )
 
@@ -435,7 +483,9 @@ page.say(
 # week's?
 
 # %% tags=["solution"]
-shares = [np.nansum(part[test]) / np.nansum(total[test]) for part in (regular, known)]
+shares = [
+    np.nansum(part[test]) / np.nansum(total[test]) for part in (regular, known)
+]
 page.say(
     "{:.0%} by its own labels and {:.0%} by last week's. Its own labels pick exactly the cards that turned out to ride.".format(
         *shares
@@ -447,7 +497,9 @@ page.say(
 # which has three coefficients. Does it lose anything?
 
 # %% tags=["solution"]
-small = forecasts(arima.fit(total[labelled].ravel(), (1, 0, 1), (0, 1, 1, s)), total)["one slot"]
+small = forecasts(
+    arima.fit(total[labelled].ravel(), (1, 0, 1), (0, 1, 1, s)), total
+)["one slot"]
 page.judge(
     "The small model",
     "the grid's choice",

@@ -40,7 +40,8 @@ def show_claims(chapter: str) -> None:
     for key, claim in rule.papers()[chapter]["claims"].items():
         ours = found[found.id == key]
         rows += ours.to_dict("records") + [
-            {"id": key, **claim, "city": city, "verdict": rule.UNTESTED} for city in absent
+            {"id": key, **claim, "city": city, "verdict": rule.UNTESTED}
+            for city in absent
         ]
         lines = [
             f"{link(row, row.city)} {verdict_html(row.verdict)} {interval_html(row)}"
@@ -58,6 +59,31 @@ def show_claims(chapter: str) -> None:
         pd.DataFrame(cells, columns=["claim", "verdict, value and 95% interval"]),
     )
 
+
+# %% [markdown]
+# ## At a glance
+
+# %% tags=["hide-input"]
+signs = {
+    rule.HOLDS: "holds",
+    rule.FAILS: "fails",
+    rule.UNCLEAR: "unclear",
+    rule.ILLUSTRATION: "illustration",
+}
+overview = summary.overview(claims, cities)
+shown = overview.drop(columns="chapter").map(lambda _: "")
+shown["claim"] = overview.claim.map(escape)
+for row in claims[claims.verdict != rule.UNTESTED].itertuples():
+    chip = verdict_html(row.verdict, signs[row.verdict])
+    shown.loc[overview.claim == row.claim, f"in {row.city}"] = (
+        f'<a href="{row.page}.html">{chip}</a>'
+    )
+page.table(
+    "overview",
+    overview,
+    "A blank cannot be tested on that city's data, or was not run on it.",
+    shown,
+)
 
 # %% [markdown]
 # ## How to read a verdict
@@ -123,7 +149,11 @@ for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
         for row in found.itertuples()
     ]
     order = found.groupby("model").relative_MAE.mean().sort_values().index
-    shown = found.assign(cell=cells).pivot(index="model", columns="city", values="cell").loc[order]
+    shown = (
+        found.assign(cell=cells)
+        .pivot(index="model", columns="city", values="cell")
+        .loc[order]
+    )
     name = f"models-{days.replace(' ', '-')}-{horizon}"
     page.table(
         name,

@@ -17,10 +17,12 @@
 # %% tags=["parameters"]
 source = "nanjing-sim"
 station = ""  # the station to picture; by default the busiest
-test_from = ""  # the first day of the test week; by default the latest week with no holiday
+test_from = (
+    ""  # the first day of the test week; by default the latest week with no holiday
+)
 horizon = 4  # slots ahead
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 
@@ -67,7 +69,10 @@ runs = {
 one = counts.pick(station)
 row = counts.labels.index(one.labels[0])
 day = min(run.actual.days[-1] for run in runs.values())
-curves = {name: run.on(counts.days)[row, counts.days.get_loc(day)] for name, run in runs.items()}
+curves = {
+    name: run.on(counts.days)[row, counts.days.get_loc(day)]
+    for name, run in runs.items()
+}
 axes = plots.day(one, {"actual": one.values[0, counts.days.get_loc(day)]} | curves)
 page.figure(
     axes,
@@ -109,8 +114,14 @@ page.table(
     f"One slot ahead, {first.date()} to {last.date()}, all series.",
 )
 by_horizon = pd.DataFrame({name: run.scores().MAE for name, run in runs.items()})
-axes = plots.lines(by_horizon, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)")
-page.figure(axes, "The last value decays with the horizon. Rules that look at earlier days do not.")
+axes = plots.lines(
+    by_horizon, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"
+)
+page.figure(
+    axes,
+    "The last value decays with the horizon. Rules that look at earlier days do not.",
+)
+page.table("by-horizon", by_horizon, "MAE by horizon.")
 
 # %% [markdown]
 # So a score means nothing without its horizon. Two of the papers do not state theirs.
@@ -151,11 +162,15 @@ page.table(
 leaky = np.full(actual.shape, np.nan)
 for i, d in enumerate(test):
     alike = np.flatnonzero(counts.workday[: test[-1] + 1] == counts.workday[d])
-    leaky[:, i] = mean_of(counts.values[:, alike], 1)  # these days include day d itself
+    leaky[:, i] = mean_of(
+        counts.values[:, alike], 1
+    )  # these days include day d itself
 
 # %% tags=["hide-input"]
 page.judge(
-    "The leaking profile", "the honest one", advantage(np.abs(actual - leaky), errors["profile"])
+    "The leaking profile",
+    "the honest one",
+    advantage(np.abs(actual - leaky), errors["profile"]),
 )
 
 # %% [markdown]
@@ -208,7 +223,10 @@ page.figure(
 # alike?
 
 # %% tags=["solution"]
-shrunk = {"profile": forecasts["profile"], "0.9 x profile": 0.9 * forecasts["profile"]}
+shrunk = {
+    "profile": forecasts["profile"],
+    "0.9 x profile": 0.9 * forecasts["profile"],
+}
 page.table(
     "exercise-shrunk",
     compare(actual, shrunk, "profile"),
@@ -223,7 +241,9 @@ page.table(
 cells = (errors["last-week"] - errors["profile"]).ravel()
 cells = cells[np.isfinite(cells)]
 naive = 2 * 1.96 * cells.std() / np.sqrt(len(cells))
-page.say(f"Independent cells give a width of {naive:.2f}. The bootstrap gives {gain}.")
+page.say(
+    f"Independent cells give a width of {naive:.2f}. The bootstrap gives {gain}."
+)
 
 # %% [markdown]
 # **3.** Forecast with the mean of the profile and the last value. Does the blend beat both?

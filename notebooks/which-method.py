@@ -13,7 +13,6 @@
 # [scoreboard](scoreboard.ipynb).
 
 # %% tags=["hide-input"]
-import numpy as np
 import pandas as pd
 
 from railnb.publish import plots, summary
@@ -34,7 +33,7 @@ def advise(days: str) -> None:
         page.say("This build has no data to answer that.")
     for horizon, part in found.groupby("horizon"):
         table = part.pivot(index="model", columns="city", values="relative_MAE")
-        mean = np.exp(np.log(table.dropna()).mean(axis=1)).sort_values()
+        mean = table.dropna().apply(summary.mean_ratio, axis=1).sort_values()
         best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
         page.say(
             f"{horizon} slot(s) ahead, {best} has the lowest error: {mean.iloc[0]:.0%} of the profile's, and first in {wins} of {table.shape[1]} "
@@ -47,20 +46,25 @@ def advise(days: str) -> None:
 
 # %% tags=["hide-input"]
 advise("ordinary week")
-usual = models[(models.days == "ordinary week") & (models.horizon == 1)].groupby("model")
+usual = models[(models.days == "ordinary week") & (models.horizon == 1)].groupby(
+    "model"
+)
 overall = pd.DataFrame(
     {
-        "relative_MAE": usual.relative_MAE.agg(lambda ratios: np.exp(np.log(ratios).mean())),
+        "relative_MAE": usual.relative_MAE.agg(summary.mean_ratio),
         "lowest coverage": usual.coverage.min(),
         "highest coverage": usual.coverage.max(),
         "seconds": usual.seconds.median(),
     }
 ).sort_values("relative_MAE")
 if len(overall):
-    axes = plots.bars(100 * overall.relative_MAE, "MAE (% of the profile's)", "Model")
+    axes = plots.bars(
+        100 * overall.relative_MAE, "MAE (% of the profile's)", "Model"
+    )
     axes.axvline(100, color=plots.GREY)
     page.figure(
-        axes, "One slot ahead in an ordinary week: the geometric mean over this build's cities."
+        axes,
+        "One slot ahead in an ordinary week: the geometric mean over this build's cities.",
     )
 
 # %% [markdown]

@@ -28,7 +28,9 @@ from railnb.publish.page import Page
 from railnb.resources import scratch
 
 page = Page("your-city")
-page.banner("Simulated data", "The export below is beijing-sim, untidied on purpose.")
+page.banner(
+    "Simulated data", "The export below is beijing-sim, untidied on purpose."
+)
 (folder := scratch()).mkdir()
 
 
@@ -41,7 +43,9 @@ def show(path: Path, lines: int = 99) -> None:
     print(*path.read_text(encoding="utf-8-sig").splitlines()[:lines], sep="\n")
 
 
-clean = railnb.load("beijing-sim", slot="60min", last_day="2019-03-12").counts.to_frame()
+clean = railnb.load(
+    "beijing-sim", slot="60min", last_day="2019-03-12"
+).counts.to_frame()
 export = pd.DataFrame(
     {
         "Tarikh": clean.time.dt.strftime("%d/%m/%Y"),
@@ -53,7 +57,10 @@ export = pd.DataFrame(
 )
 export.loc[40, "Bilangan"] = "-1"  # a gate that was down
 export.loc[len(export)] = export.loc[7]  # a row sent twice
-export.loc[len(export)] = ["01/01/1970", *export.iloc[0, 1:]]  # a clock that was reset
+export.loc[len(export)] = [
+    "01/01/1970",
+    *export.iloc[0, 1:],
+]  # a clock that was reset
 export.loc[len(export)] = ["Total", "", "", "", f"{clean['count'].sum():,}"]
 text = "Gate report, March\n\n" + export.to_csv(sep=";", index=False)
 _ = (folder / "export.csv").write_text(text, encoding="utf-8-sig")
@@ -95,7 +102,9 @@ run("railnb check city.yml")
 city_file = folder / "city.yml"
 text = city_file.read_text(encoding="utf-8")
 text = text.replace('{"in": FILL_IN, "out": FILL_IN}', "{in: 21, out: 22}")
-text = text.replace("day_first: FILL_IN", "day_first: true").replace("# country: CN", "country: CN")
+text = text.replace("day_first: FILL_IN", "day_first: true").replace(
+    "# country: CN", "country: CN"
+)
 _ = city_file.write_text(text, encoding="utf-8")
 
 # %% [markdown]
@@ -118,7 +127,9 @@ run("railnb forecast city.yml --model sarima --horizon 16 -o tomorrow.csv")
 
 # %% tags=["hide-input"]
 tomorrow = pd.read_csv(folder / "tomorrow.csv", parse_dates=["time"])
-one = tomorrow[(tomorrow.station == tomorrow.station[0]) & (tomorrow.direction == "in")]
+one = tomorrow[
+    (tomorrow.station == tomorrow.station[0]) & (tomorrow.direction == "in")
+]
 axes = plots.clock("Passengers per hour")
 axes.plot(60 * one.time.dt.hour, one.forecast, label="forecast")
 plots.band(axes, one.lower, one.upper)

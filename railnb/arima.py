@@ -26,6 +26,7 @@ Order = tuple[int, int, int]
 SeasonalOrder = tuple[int, int, int, int]
 NOT_SEASONAL: SeasonalOrder = (0, 0, 0, 0)
 MAX_ITERATIONS = 300
+CHEAP = 4000  # length x lags. Short series have the most local optima, and afford more starts
 
 
 @dataclass(frozen=True)
@@ -158,20 +159,26 @@ def _maximise(y: np.ndarray, diff: np.ndarray, sizes: np.ndarray) -> tuple[np.nd
 
     def descend(start: np.ndarray, tolerance: float, limit: int) -> tuple[float, np.ndarray, bool]:
         # MINPACK sizes its steps by the parameters, so keep them a full turn away from zero.
+        # The spare last one does nothing. Without it, SciPy 1.17's result varies from call to call.
         turned, _, info, _, status = leastsq(
             arma_filter.scaled_errors,
-            start + 2 * np.pi,
+            np.r_[start, 0] + 2 * np.pi,
             (y, diff, sizes),
             full_output=True,
             ftol=tolerance / len(y),
-            maxfev=limit * (len(start) + 1),
-            diag=np.ones(len(start)),
+            maxfev=limit * (len(start) + 2),
+            diag=np.ones(len(start) + 1),
             factor=0.05,
         )
-        return float(np.sum(info["fvec"] ** 2)), turned - 2 * np.pi, status in (1, 2, 3, 4)
+        return float(np.sum(info["fvec"] ** 2)), turned[:-1] - 2 * np.pi, status in (1, 2, 3, 4)
 
-    trials = [descend(start, 2e-2, 25) for start in _starts(sizes)]
-    return descend(min(trials, key=lambda trial: trial[0])[1], 1e-5, MAX_ITERATIONS)[1:]
+    starts = _starts(sizes)
+    if len(y) * (sizes[:2].max() + sizes[2:4].max() * sizes[4] + 1) <= CHEAP and len(starts[0]) > 1:
+        starts += list(
+            np.random.default_rng(0).uniform(-1.1, 1.1, (4 * len(starts[0]), len(starts[0])))
+        )
+    trials = [descend(start, 2e-2, 25) for start in starts]
+    return descend(min(trials, key=lambda trial: trial[0])[1], 1e-7, MAX_ITERATIONS)[1:]
 
 
 def _starts(sizes: np.ndarray) -> list[np.ndarray]:

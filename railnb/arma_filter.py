@@ -136,7 +136,7 @@ def polynomials(free: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.nda
     """(ar, ma) from the optimiser's numbers; `sizes` is (p, q, P, Q, season)."""
     a, b, c = sizes[0], sizes[0] + sizes[1], sizes[0] + sizes[1] + sizes[2]
     ar = multiply(from_partials(free[:a]), from_partials(free[b:c]), sizes[4])
-    ma = multiply(from_partials(free[a:b]), from_partials(free[c:]), sizes[4])
+    ma = multiply(from_partials(free[a:b]), from_partials(free[c : c + sizes[3]]), sizes[4])
     return ar, ma
 
 

@@ -45,7 +45,13 @@ def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> l
         if not (done := [function(*task) for task in islice(tasks, 1)]):
             return results
         results += done
-    return results + joblib.Parallel()(joblib.delayed(function)(*task) for task in tasks)
+    return results + joblib.Parallel()(joblib.delayed(_call)((function, task)) for task in tasks)
+
+
+def _call(packed: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:
+    """Dask keeps a tuple with its task. Bare arrays go to one worker, and would die with it."""
+    function, task = packed
+    return function(*task)
 
 
 def _client(scheduler: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from railnb.data.calendar import Calendar
-from railnb.data.cells import DUPLICATE
+from railnb.data.cells import DUPLICATE, RECORD_SLOT
 from railnb.data.cityfile import DAY, MAX_SLOT, CityFile, clock_text
 from railnb.data.counts import NETWORK, Counts
 from railnb.errors import InputError
@@ -55,12 +55,16 @@ class Sieve:
 def assemble(
     cells: pd.DataFrame, city: CityFile, label: str, slot: int | None
 ) -> tuple[Counts, pd.DataFrame]:
-    """`slot` is the length that card records were counted in; counts show their own."""
+    """`slot` is the length that was asked for, if any. Counts come back in their own slots."""
     sieve = Sieve(cells, label)
     seconds = cells.time.to_numpy().astype("datetime64[s]").astype(np.int64)
     minute = np.where(cells.time.isna(), 0, seconds // 60).astype(np.int32)
     sieve.drop("stray date", np.isin(minute // DAY, stray_days(_rows_by_day(minute // DAY, sieve))))
-    slot = slot or _own_slot(seconds, sieve, city.slot)
+    slot = (
+        _record_slot(minute, sieve, slot)
+        if city.counts_records
+        else _own_slot(seconds, sieve, slot)
+    )
     del seconds
     start, end = _service_hours(minute[sieve.kept] % DAY, slot, city)
     day, position = np.divmod(minute - start, DAY)
@@ -118,13 +122,26 @@ def _nearly_empty(day: np.ndarray, sieve: Sieve) -> np.ndarray:
     return ~np.isin(day, rows.index[rows >= rows.quantile(0.75) / 200])
 
 
+def _record_slot(minute: np.ndarray, sieve: Sieve, asked: int | None) -> int:
+    """Records that are stamped by the hour cannot fill shorter slots."""
+    clocks = np.flatnonzero(np.bincount(minute[sieve.kept] % DAY))
+    hourly = (
+        not (clocks % 60).any() and len(clocks) >= 8 and sieve.rows.sum(where=sieve.kept) >= 200
+    )
+    if hourly and asked and asked < 60:
+        raise InputError(
+            f"{sieve.label}: its times are whole hours, so slots cannot be {asked} minutes."
+        )
+    return asked or (60 if hourly else RECORD_SLOT)
+
+
 def _own_slot(seconds: np.ndarray, sieve: Sieve, stated: int | None) -> int:
-    """The commonest step between times, or a finer one that many of them need."""
+    """The longest slot, up to the commonest step between times, that four in five of them fit."""
     times = np.sort(pd.unique(seconds[sieve.kept]))
-    steps = pd.Series(np.diff(times)).value_counts(normalize=True).sort_index()
-    usual = steps[(steps >= min(0.1, steps.max())) & (steps.index <= MAX_SLOT * 60)].index
-    step = int(np.gcd.reduce(usual)) if len(usual) else 60 * (stated or 0)
-    if not step or step % 60 or DAY * 60 % step:
+    commonest = pd.Series(np.diff(times)).mode().min() if len(times) > 1 else 60 * (stated or 0)
+    slots = [60 * n for n in range(MAX_SLOT, 0, -1) if DAY % n == 0 and 60 * n <= commonest]
+    step = next((s for s in slots if np.bincount(times % s).max() >= 0.8 * len(times)), 0)
+    if not step or commonest > 60 * MAX_SLOT:
         raise InputError(
             f"{sieve.label}: the times do not show a slot of 1 to {MAX_SLOT} minutes. "
             "If each row is one tap, `railnb init` writes a city file that says so."
@@ -146,6 +163,8 @@ def _service_hours(minutes: np.ndarray, slot: int, city: CityFile) -> tuple[int,
     before = np.r_[used[-1] - DAY, used[:-1]] + slot
     night = np.where((before < 5 * 60) & (used > 60), used - before, 0)
     night[0] = used[0] - before[0] if used[0] > 60 or not night.any() else night[0]
+    if not night.any() and (turn := max(table.next_day_before for table in city.tables)):
+        return turn, turn + DAY
     first = int(night.argmax())
     return int(used[first]), int(before[first]) + DAY
 

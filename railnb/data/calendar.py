@@ -47,6 +47,9 @@ class Calendar:
     country: str | None = None
     overrides: CalendarOverrides = field(default_factory=CalendarOverrides)
 
+    def __post_init__(self) -> None:
+        self._official.get_list(date.today())  # a wrong country fails now, not at first use
+
     @cached_property
     def _official(self) -> holidays.HolidayBase:
         if not self.country:

@@ -9,10 +9,12 @@ from railnb.data.rows import Rows
 from railnb.data.sql import Connection
 
 DUPLICATE = "duplicate row"
+RECORD_SLOT = 15  # minutes, where none is asked for
 
 
-def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame:
+def count_records(rows: Rows, connection: Connection, slot: int | None) -> pd.DataFrame:
     """Count taps by slot. Of rows that are equal in every column and name a card, one counts."""
+    slot = slot or RECORD_SLOT
     frames = [_tally(rows, connection, rows.timed(connection), slot)]
     if rows.table.columns.exit_time and rows.table.columns.destination and not rows.city.network:
         exits = f"""(

@@ -30,7 +30,6 @@ from railnb.errors import InputError, Unsupported
 from railnb.resources import ROOT, scratch
 
 REAL = ("hangzhou", "beijing", "taipei", "bogota", "guadalajara")
-RECORD_SLOT = 15
 
 
 @dataclass
@@ -163,13 +162,10 @@ def _fitting(tables: list[Table], slot: int | None) -> list[Table]:
 def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
     chosen = _fitting(spec.tables, slot)
     tables = [Rows.open(spec, table, folder) for table in chosen]
-    counted_in = (slot or RECORD_SLOT) if spec.counts_records else None
-    reader = partial(cells.count_records, slot=counted_in) if counted_in else cells.read_counts
-    counted = [rows for rows in tables if counted_in or rows.table.layout not in RECORD_LAYOUTS]
+    counted = [r for r in tables if spec.counts_records or r.table.layout not in RECORD_LAYOUTS]
+    reader = partial(cells.count_records, slot=slot) if spec.counts_records else cells.read_counts
     label = ", ".join(dict.fromkeys(rows.label for rows in counted))
-    counts, ledger = assemble(
-        cells.combine([rows.read(reader) for rows in counted]), spec, label, counted_in
-    )
+    counts, ledger = assemble(cells.combine([r.read(reader) for r in counted]), spec, label, slot)
     files = find_files([pattern for table in chosen for pattern in table.files], folder)
     with_cards = [rows for rows in tables if rows.table.columns.card]
     counts = counts.coarsen(slot or counts.slot)

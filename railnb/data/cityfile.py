@@ -134,7 +134,7 @@ class Table(Section):
     drop: dict[str, Texts] = {}
     shared_cards: dict[str, Texts] = {}
     duplicates: Literal["drop", "keep"] = "drop"
-    station_pattern: str | None = None
+    station_pattern: re.Pattern[str] | None = None
     slot: Slot | None = None
     grid: Grid | None = None
 
@@ -153,7 +153,7 @@ class Table(Section):
             raise ValueError("give count and direction, or entries and exits, but not both")
         if self.layout == "grid" and not (self.grid and self.slot):
             raise ValueError("layout grid needs the keys grid and slot")
-        if self.station_pattern and not re.search(r"\((?!\?)", self.station_pattern):
+        if self.station_pattern and not self.station_pattern.groups:
             raise ValueError("station_pattern needs a (group) around the part to keep")
         return self
 

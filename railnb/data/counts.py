@@ -54,7 +54,8 @@ class Counts:
 
     @property
     def labels(self) -> list[str]:
-        return [f"{row.station} ({row.direction})" for row in self.series.itertuples()]
+        names = self.series.station.replace(NETWORK, "all stations")
+        return [f"{name} ({side})" for name, side in zip(names, self.series.direction, strict=True)]
 
     def steps(self, days: np.ndarray) -> np.ndarray:
         """Every step of the days with these positions."""

@@ -384,9 +384,7 @@ def _records(found: Guess) -> None:
         places.sort(key=lambda c: (len(c.distinct) > 700, -len(c.distinct), c.kind != "text"))
         station = (
             found.take("station", places)
-            if found.layout == "taps"
-            or any(c.hints("station") or c.kind == "text" for c in places)
-            or len(places) == 1
+            if found.layout == "taps" or any(_could_be_stop(c, len(places) == 1) for c in places)
             else None
         )
         if rivals := [c.name for c in places if c is not station]:
@@ -410,6 +408,12 @@ def _records(found: Guess) -> None:
                 {column.name: ["3"]},
                 "single tickets: counted, but no habits are learnt",
             )
+
+
+def _could_be_stop(column: Column, only: bool) -> bool:
+    """Among bus taps, a code that mixes letters and digits is a terminal or a vehicle."""
+    named = column.kind == "text" and column.filled.str.contains(r"\d").mean() < 0.5
+    return bool(column.hints("station") or named or (only and column.kind == "number"))
 
 
 def _trips(found: Guess, places: list[Column]) -> bool:

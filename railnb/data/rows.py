@@ -131,7 +131,7 @@ class Rows:
         # railnb writes an apostrophe before a name that a spreadsheet would run as a formula.
         name = f"CASE WHEN {column}[:2] IN ('''=', '''+', '''-', '''@') THEN trim({column}[2:]) ELSE {name} END"
         if self.table.station_pattern:
-            name = f"regexp_extract({name}, {literal(self.table.station_pattern)}, 1)"
+            name = f"regexp_extract({name}, {literal(self.table.station_pattern.pattern)}, 1)"
         cases = " ".join(
             f"WHEN {literal(a)} THEN {literal(b)}" for a, b in self.city.aliases.items()
         )
@@ -188,6 +188,7 @@ class Rows:
             "extra": "extra",
         }
         if table.layout in RECORD_LAYOUTS:
+            roles["card"] = f"nullif({roles['card']}, '')"
             roles["fingerprint"] = f"hash({', '.join(f'c{i}' for i in by_name)})"
             roles["lone"] = (
                 " AND ".join(f"{c} IS NULL" for c in cell.values() if c != "c0") or "true"

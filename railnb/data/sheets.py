@@ -91,7 +91,9 @@ def open_sheets(
         for name in worksheets or book.sheet_names:
             if name not in book.sheet_names:
                 raise InputError(f"{path.name} has no sheet '{name}', only {book.sheet_names}.")
-            if rows := _worksheet_rows(book.get_sheet_by_name(name)):
+            if rows := _worksheet_rows(
+                book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+            ):
                 label = f"{path.name}, sheet {name}"
                 sheets.append(_delimited(write_rows(rows), label, wanted, "utf-8", header, name))
         if not sheets:
@@ -247,4 +249,8 @@ def _find_header(
     above = [i for i in filled if i < first and 2 * sum(map(bool, rows[i][:40])) > width]
     if header is False or (header is None and not above):
         return min(first, filled[-1]), False
-    return above[-1] if above else filled[0], True
+    # A subtotal or an odd first row may stand between the header and the data.
+    likeness = {
+        i: sum(kinds[i][j] == usual[j] for j in telling if j < len(kinds[i])) for i in above
+    }
+    return min(reversed(above), key=likeness.__getitem__, default=filled[0]), True

@@ -35,12 +35,12 @@ class Predictions:
     def outcomes(self) -> pd.DataFrame:
         """What is scored, for the trips whose destination is known. It holds no card."""
         actual, time = self.journeys.destination[self.rows], self.journeys.time[self.rows]
-        days, day = np.unique(day_of(time), return_inverse=True)
+        days, day = np.unique(time // DAY, return_inverse=True)
         workday = self.calendar.workdays(pd.to_datetime(days, unit="D"))[day]
         length = np.searchsorted(HISTORY_EDGES, self.history, "right") - 1
         columns = {
             "day": day,
-            "slot": minute_of(time) // 15,
+            "slot": time % DAY // 900,
             "hour": time % DAY // 3600,
             "day type": pd.Categorical.from_codes(1 - workday, ["workday", "day off"]),
             "branch": pd.Categorical.from_codes(self.branch, self.model.branches),

@@ -29,5 +29,7 @@ def create(model: Any, known: dict[str, str], seed: int = 0) -> Any:
         return model
     if model not in known:
         raise InputError(f"There is no model '{model}' here. Choose from {', '.join(known)}.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed is a whole number from 0 to 4,294,967,295, not {seed}.")
     module, name = known[model].split(".")
     return getattr(import_module(f"railnb.models.{module}"), name)(seed=seed)

@@ -32,7 +32,7 @@ def last_value(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
 
 def last_week(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
     """f_(d,k) = y_(d-7,k): the same slot k on the latest such weekday with a count."""
-    weekday = counts.days.dayofweek.to_numpy()
+    weekday = counts.days.day_of_week.to_numpy()
     return _from_earlier_days(counts, weekday, origins, horizon, lambda y: carry_forward(y, 1))
 
 
@@ -104,9 +104,11 @@ class LastWeek(Baseline):
     rule = staticmethod(last_week)
 
     def refusals(self, city: City, first_day: int) -> list[str]:
-        weekday = city.counts.days.dayofweek
+        weekday = city.counts.days.day_of_week
         return [
-            "" if each in weekday[:day] else needs_days(7, min(day, 6)) + " of the week before"
+            ""
+            if each in weekday[:day]
+            else f"it needs the same day of the week among its {day} earlier day(s)"
             for day, each in enumerate(weekday)
         ]
 

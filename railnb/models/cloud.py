@@ -35,12 +35,16 @@ class Rules:
 
     @classmethod
     def link(cls, history: np.ndarray, times: Cloud, sign: str = "slope") -> "Rules":
-        """Reconstructed signs: "slope" is side of the time cloud x direction of the profile."""
+        """Reconstructed signs. "slope": the side of the time cloud times the profile's direction
+        on that side. "level": whether the profile is above the flow cloud's Ex.
+        """
         profile, flows = np.nan_to_num(mean_of(history, 0)), flow_clouds(history, times)
         slots = np.arange(len(profile))
         fired = (np.abs(slots - times.ex[:, None]) / times.en[:, None]).argmin(axis=0)
+        half = 2 * fired + (slots > times.ex[fired])
+        mean_of_half = np.bincount(half, profile)[half] / np.bincount(half)[half]
         side = {
-            "slope": (slots - times.ex[fired]) * np.gradient(profile),
+            "slope": mean_of_half - np.interp(times.ex, slots, profile)[fired],
             "level": profile - flows.ex[fired],
         }[sign]
         return cls(times, flows, fired, np.sign(side.round(9)))
@@ -125,6 +129,6 @@ class CloudModel(Forecaster):
             )
             y, weights = rules.drops(slots, Cloud(*np.where(joins, merged, history)), noise)
             values[0, :, h] = np.maximum((y * weights).sum(axis=1), 0)
-            values[1:, :, h] = np.sort(y, axis=1)[:, [tail, -tail - 1]].T
+            values[1:, :, h] = np.sort(y, axis=1)[:, [tail, -tail - 1]].T.clip(0)
             recent = np.c_[recent[:, 1:], values[0, :, h]]
         return values

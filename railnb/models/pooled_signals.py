@@ -19,7 +19,7 @@ def day_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
     weight = 0.5 ** (np.minimum(np.abs((days - days[day]).days), 400) / HALF_LIFE_DAYS)
     # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
     weekday = np.where(
-        ~works & (days.dayofweek < 5), 6, days.dayofweek + 7 * (works & (days.dayofweek > 4))
+        ~works & (days.day_of_week < 5), 6, days.day_of_week + 7 * (works & (days.day_of_week > 4))
     )
     alike = np.where(weekday == weekday[day], 1 + SAME_WEEKDAY * (1 if works[day] else 3), 1)
     return np.asarray(usable * weight * alike * np.where(works == works[day], 1, 1e-9))
@@ -169,9 +169,13 @@ class Signals:
     @cached_property
     def volatility(self) -> dict[str, np.ndarray]:
         size = np.abs(self.z)
+        recent = smoothed(size, 3)
         return {
-            "recent error": smoothed(size, 3),
+            "recent error": recent,
             "usual error": smoothed(size, self.counts.per_day),
+            "network's error": np.ascontiguousarray(
+                np.broadcast_to(recent.mean(axis=0), size.shape)
+            ),
         }
 
     def features(

@@ -36,7 +36,7 @@ GROUP BY ALL
 
 def week_of(counts: Counts) -> np.ndarray:
     """Each day's week, numbered from 0 at the first week with a workday."""
-    monday = counts.days - pd.to_timedelta(counts.days.dayofweek, "D")
+    monday = counts.days - pd.to_timedelta(counts.days.day_of_week, "D")
     return np.searchsorted(monday[counts.workday].unique(), monday)
 
 

@@ -129,7 +129,7 @@ def _plan(cities: dict[str, City], own_cities: bool, chosen: dict[str, Any]) -> 
         able = [name for name, lack in lacking.items() if not lack][: 1 if chapter.once else None]
         for i, name in enumerate(able):
             page = f"{chapter.name}-{name}" if i else chapter.name
-            runs.append(Run(page, chapter.name, name, suffix=f": {name}" * (len(able) > 1)))
+            runs.append(Run(page, chapter.name, name, suffix=f" ({name})" * (len(able) > 1)))
         if not able:
             name, lack = next(iter(lacking.items()))
             runs.append(

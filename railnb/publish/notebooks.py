@@ -1,7 +1,9 @@
 """One page of the book: a notebook's source, run by papermill in a kernel of its own."""
 
 import difflib
+import json
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +23,16 @@ from railnb.resources import ROOT, scratch
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PROMPTS = {"solution": "solution", "hide-input": "code"}
+RANGES = {
+    "horizon": (1, 48),
+    "concepts": (1, 99),
+    "order": (0, 5),
+    "max_order": (1, 8),
+    "min_share": (0, 0.5),
+    "eps": (1, 240),
+    "min_points": (1, 100),
+    "max_trips": (1000, 20_000_000),
+}
 # Chapters share the cores, so none starts threads of its own.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -68,10 +80,11 @@ def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
             )
         else:
             fits = type(value) is type(default) or (type(default) is float and type(value) is int)
-        if not fits or any(not isinstance(part, str) and not part >= 0 for part in parts):
-            raise InputError(
-                f"-p {key}: '{given[key]}' is not a value like {default!r} (and none is negative)."
-            )
+        if not fits:
+            raise InputError(f"-p {key}: '{given[key]}' is not a value like {default!r}.")
+        low, high = RANGES.get(key, (0, 2**32 - 1))
+        if any(not isinstance(part, str) and not low <= part <= high for part in parts):
+            raise InputError(f"-p {key}: {given[key]} is not between {low} and {high:,}.")
         values[key] = value
     return values
 
@@ -90,6 +103,10 @@ class Run:
     _kernel: KernelManager | None = None
     _stopped: bool = False
 
+    @property
+    def _given(self) -> dict[str, Any]:
+        return ({"source": self.city} if self.city else {}) | self.parameters
+
     def write(self, folder: Path) -> None:
         notebook = read(self.chapter)
         title, _, rest = notebook.cells[0].source.partition("\n")
@@ -100,7 +117,7 @@ class Run:
             notebook.cells = [
                 nbformat.v4.new_markdown_cell(f"{title}{self.suffix}\n\n{_as_text(self.lack)}")
             ]
-        nbformat.write(_tidy(notebook), folder / f"{self.page}.ipynb")
+        nbformat.write(_tidy(notebook, self._given), folder / f"{self.page}.ipynb")
 
     def stop(self) -> None:
         """Kill the kernel, from any thread. `write` then raises."""
@@ -129,7 +146,7 @@ class Run:
             executed: nbformat.NotebookNode = papermill.execute_notebook(
                 notebook,
                 None,
-                ({"source": self.city} if self.city else {}) | self.parameters,
+                self._given,
                 progress_bar=False,
                 km=kernel,
                 on_cell_start=self._check_stopped,
@@ -161,19 +178,27 @@ def _as_text(text: str) -> str:
     return "".join(c if c.isalnum() or c in " ,." else f"&#{ord(c)};" for c in text)
 
 
-def _tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+def _tidy(notebook: nbformat.NotebookNode, given: dict[str, Any]) -> nbformat.NotebookNode:
     """Fold solutions, and drop what would publish the machine: timings, paths and warnings."""
     notebook.metadata.pop("papermill", None)
+    notebook.cells = [
+        c for c in notebook.cells if "injected-parameters" not in c.metadata.get("tags", [])
+    ]
     for number, cell in enumerate(notebook.cells):
         tags = list(cell.metadata.get("tags", []))
+        if "parameters" in tags:  # show the values that were used, beside their comments
+            cell.source = re.sub(
+                r"^(\w+) = [^#\n]*?(?=  #|$)",
+                lambda line: f"{line[1]} = {json.dumps(given[line[1]], ensure_ascii=False)}",
+                cell.source,
+                flags=re.MULTILINE,
+            )
         cell.id, cell.metadata = f"cell-{number}", nbformat.from_dict({"tags": tags})
         for tag in PROMPTS.keys() & tags:
             cell.metadata.mystnb = {
                 f"code_prompt_{verb}": f"{verb.title()} {PROMPTS[tag]}" for verb in ("show", "hide")
             }
-        cell.metadata.tags += ["hide-cell"] * ("solution" in tags) + ["remove-cell"] * (
-            "injected-parameters" in tags
-        )
+        cell.metadata.tags += ["hide-cell"] * ("solution" in tags)
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return notebook

@@ -71,9 +71,7 @@ class Page:
         """A sentence computed by the run."""
         show(f"<p>{escape(text)}</p>", text, "say")
 
-    def judge(
-        self, name: str, rival: str, effect: Effect | None, unit: str = "passengers of MAE"
-    ) -> None:
+    def judge(self, name: str, rival: str, effect: Effect | None, unit: str = "MAE saved") -> None:
         """Who won, by the rule that verdicts use."""
         outcome = {
             claims.HOLDS: f"beats {rival}",
@@ -81,7 +79,7 @@ class Page:
             claims.UNCLEAR: f"cannot be told apart from {rival}",
             claims.UNTESTED: f"cannot be compared with {rival} on this data",
         }[claims.verdict(effect)]
-        self.say(f"{name} {outcome}." + (f" Its gain in {unit} is {effect}." if effect else ""))
+        self.say(f"{name} {outcome}." + (f" {unit}: {effect}." if effect else ""))
 
     def table(
         self,
@@ -152,5 +150,5 @@ def interval_html(row: Any) -> str:
     return f"{numbers[0]} <small>({numbers[1]} to {numbers[2]}; {escape(row.basis)})</small>"
 
 
-def verdict_html(verdict: str) -> str:
-    return f'<span class="verdict verdict-{verdict.split()[0]}">{verdict}</span>'
+def verdict_html(verdict: str, text: str = "") -> str:
+    return f'<span class="verdict verdict-{verdict.split()[0]}">{text or verdict}</span>'

@@ -4,9 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from railnb.data.city import City
+from railnb.evaluation.claims import UNTESTED, papers
 from railnb.publish.export import write_table
 from railnb.resources import ROOT
 
@@ -46,3 +48,22 @@ def read(page_results: Path | None) -> tuple[pd.DataFrame, pd.DataFrame, list[st
         table["city"] = table.city.map(lambda name: re.sub(r"^'(?=[=+\-@])", "", name))
     cities = json.loads((results / "manifest.json").read_text(encoding="utf-8"))["cities"]
     return claims, models, list(cities)
+
+
+def overview(claims: pd.DataFrame, cities: list[str]) -> pd.DataFrame:
+    """Every claim's verdict, with a column "in <city>" for each city."""
+    rows = [
+        (chapter, each["claim"])
+        for chapter, paper in papers().items()
+        for each in paper["claims"].values()
+    ]
+    table = pd.DataFrame(rows, columns=["chapter", "claim"])
+    for city in cities:
+        found = claims[claims.city == city].set_index("claim").verdict
+        table[f"in {city}"] = [found.get(claim, UNTESTED) for claim in table.claim]
+    return table
+
+
+def mean_ratio(ratios: pd.Series) -> float:
+    """The geometric mean, which treats half and double alike."""
+    return float(np.exp(np.log(ratios).mean()))

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+from helpers import city_of, demand
+
+from railnb.data import quality
+from railnb.data.calendar import Calendar
+from railnb.data.cityfile import CalendarOverrides
+
+
+def test_worked_weekends_and_overrides():
+    days = pd.date_range("2019-09-28", "2019-10-01")  # Sunday the 29th was worked for National Day
+    assert Calendar("CN").workdays(days).tolist() == [False, True, True, False]
+    overrides = CalendarOverrides(workdays=["2019-09-28"], holidays={"2019-09-30": "Typhoon"})
+    assert Calendar("CN", overrides).workdays(days).tolist() == [True, True, False, False]
+
+
+def test_a_holiday_is_the_whole_run_of_days_off():
+    days = pd.date_range("2016-03-22", "2016-03-31").append(
+        pd.date_range("2017-04-01", "2017-04-29")
+    )
+    ((old, new),) = Calendar("CO").repeats(days)
+    assert list(old.days) == list(pd.date_range("2016-03-24", "2016-03-27"))
+    assert list(new.days) == list(pd.date_range("2017-04-13", "2017-04-16"))
+
+
+def test_the_city_file_can_name_a_pair():
+    calendar = Calendar("TW", CalendarOverrides(pairs=[("2016-02-07", "2017-01-27")]))
+    ((old, new),) = calendar.repeats(
+        pd.date_range("2016-02-01", "2016-02-20").append(pd.date_range("2017-01-20", "2017-01-31"))
+    )
+    assert (str(old.days[0].date()), str(new.days[0].date())) == ("2016-02-07", "2017-01-27")
+
+
+def test_the_report_finds_what_was_planted():
+    values = demand(days=28, size=2000)
+    weekend = np.arange(28) % 7 >= 5
+    weekend[13] = False  # a Sunday that was worked
+    values[:, weekend] = values[:, weekend].mean(axis=2, keepdims=True).round()
+    values[:, 9] //= 5
+    values[1, :3] = values[2, 10, 4:6] = np.nan
+    report = quality.report(
+        city_of(np.delete(values, 22, 1), days=pd.date_range("2024-03-04", periods=28).delete(22))
+    )
+    odd = report["Days unlike their type"]
+    assert dict(zip(odd.day.dt.day, odd.finding, strict=True)) == {
+        13: "very low",
+        17: "shaped like a workday",
+    }
+    assert report["Gaps"].to_numpy().tolist() == [["S2", "in", 2]]
+    assert report["Stations that open or close"].first_day.tolist() == [pd.Timestamp("2024-03-07")]
+    assert report["Days with no data"]["from"].tolist() == [pd.Timestamp("2024-03-26")]
+
+
+def test_a_station_with_exits_alone_is_reported():
+    counts = city_of(np.ones((3, 1, 2))).counts
+    counts.series[["station", "direction"]] = [["A", "in"], ["A", "out"], ["B", "out"]]
+    assert quality.balance(counts).to_numpy().tolist() == [["(all stations)", 2, 4], ["B", 0, 2]]
+
+
+def test_longer_slots_start_on_the_clock_and_keep_gaps():
+    counts = city_of([[[1, 2, 3, np.nan, 5]]], slot=30, start=330).counts.coarsen(60)
+    assert counts.start == 300
+    np.testing.assert_array_equal(counts.flat, [[1, 5, np.nan]])

@@ -1,0 +1,66 @@
+"""Small cities for tests. Every row here is invented."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from railnb.data.calendar import Calendar
+from railnb.data.city import City
+from railnb.data.counts import Counts
+
+DATA = Path(os.environ.get("RAILNB_DATA") or Path(__file__).parents[2] / "shared" / "data")
+needs_real_data = pytest.mark.skipif(
+    not (DATA / "hangzhou").is_dir(), reason="set RAILNB_DATA to a folder with the real cities"
+)
+
+
+def city_of(values, first="2024-03-04", slot=60, start=360, days=None, country=None):
+    values = np.array(values, float)
+    days = pd.date_range(first, periods=values.shape[1]) if days is None else days
+    series = pd.DataFrame({"station": [f"S{i}" for i in range(len(values))], "direction": "in"})
+    return City("test", Counts(values, series, days, start, slot, Calendar(country)))
+
+
+def demand(series=3, days=21, slots=16, seed=0, size=200):
+    """Poisson counts [series, day, slot] around two peaks, with a level for each day."""
+    rng = np.random.default_rng(seed)
+    shape = 0.3 + np.sin(np.linspace(0, 2 * np.pi, slots)) ** 2
+    level = rng.lognormal(0, 0.5, (series, 1, 1)) * rng.lognormal(0, 0.1, (series, days, 1))
+    return rng.poisson(size * level * shape).astype(float)
+
+
+def trips(days, cards=150, seed=0, stations=("North", "South", "East", "West", "Park")):
+    """Half of the cards commute on weekdays; the others ride now and then."""
+    rng, rows = np.random.default_rng(seed), []
+    for card in range(cards):
+        home, work = rng.choice(stations, 2, replace=False)
+        usual = rng.normal(8 * 60, 30)
+        for day in days:
+            commutes = card % 2 == 0 and day.day_of_week < 5
+            if rng.random() < (0.9 if commutes else 0.3):
+                goal = work if commutes else rng.choice([s for s in stations if s != home])
+                out = rng.normal(usual, 5) if commutes else rng.uniform(361, 15 * 60)
+                back = rng.uniform(16 * 60, 22 * 60 - 1)
+                rows += [(card, day, out, home, goal), (card, day, back, goal, home)]
+    frame = pd.DataFrame(rows, columns=["card", "day", "minute", "origin", "destination"])
+    time = frame.pop("day") + pd.to_timedelta((60 * frame.pop("minute")).round(), "s")
+    cards = [f"{98765432100000000 + 7919 * card}" for card in frame.card]
+    return frame.assign(card=cards, time=time, exit_time=time + pd.Timedelta(minutes=20))
+
+
+def write_city(folder, tables, **keys):
+    path = folder / "city.yml"
+    content = {"format": 1, "name": "test", **keys, "tables": tables}
+    path.write_text(yaml.safe_dump(content, allow_unicode=True), encoding="utf-8")
+    return path
+
+
+def as_dict(frame):
+    """The non-zero cells of a counts table."""
+    rows = frame[frame["count"] > 0]
+    keys = zip(rows.time, rows.station.astype(str), rows.direction.astype(str), strict=True)
+    return dict(zip(keys, rows["count"], strict=True))
