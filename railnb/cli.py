@@ -136,10 +136,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BuildError as error:
         return _fail(str(error), 1)
     except OSError as error:
-        return _fail(
-            f"{error.strerror or error}: {error.filename or 'while writing'}. Earlier output is unchanged.",
-            1 if error.errno == errno.ENOSPC else 2,
-        )
+        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        return _fail(f"{cause}. Earlier output is unchanged.", 1 if error.errno == errno.ENOSPC else 2)
     except KeyboardInterrupt:
         return _fail("Interrupted. Earlier output is unchanged.", 130)
     finally:

@@ -191,6 +191,10 @@ def _series(
 def _repeats(cells: pd.DataFrame, place: np.ndarray, sieve: Sieve, zone: str | None) -> np.ndarray:
     """Rows that repeat a count. Two different counts are an error, unless clocks went back."""
     kept = np.flatnonzero(sieve.kept)
+    filled = np.zeros(place.max() + 1, bool)
+    filled[place[kept]] = True
+    if filled.sum() == len(kept):
+        return np.zeros(len(cells), bool)
     shared = cells.iloc[kept[np.bincount(place[kept])[place[kept]] > 1]]
     if zone:
         twice = shared.time.dt.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward")

@@ -9,6 +9,7 @@ from railnb.data.rows import Rows
 from railnb.data.sql import Connection
 
 DUPLICATE = "duplicate row"
+SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
 RECORD_SLOT = 15  # minutes, where none is asked for
 
 
@@ -26,13 +27,19 @@ def count_records(rows: Rows, connection: Connection, slot: int | None) -> pd.Da
 
 
 def _tally(rows: Rows, connection: Connection, relation: str, slot: int) -> pd.DataFrame:
-    distinct = "count(*)"
+    length = slot * 60_000_000
+    taps = f"""(SELECT make_timestamp(epoch_us(time) // {length} * {length}) AS time, station,
+        direction, rule, culprit, fingerprint FROM {relation})"""
+    extra = "NULL::BIGINT"
     if rows.table.columns.card and rows.table.duplicates == "drop":
-        distinct = "count(*) - count(card) + count(DISTINCT CASE WHEN card IS NOT NULL THEN fingerprint END)"
+        connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
+        register_repeated(connection, "taps")
+        taps = "taps LEFT JOIN repeated USING (fingerprint)"
+        extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
     grouped = f"""(
-        SELECT make_timestamp(epoch_us(time) // {slot * 60_000_000} * {slot * 60_000_000}) AS time,
-            station, direction, rule, min(culprit) AS culprit, count(*) AS taps, {distinct} AS kept
-        FROM {relation} GROUP BY 1, 2, 3, 4)"""
+        SELECT time, station, direction, rule, min(culprit) AS culprit, count(*) AS taps,
+            count(*) - coalesce({extra}, 0) AS kept
+        FROM {taps} GROUP BY 1, 2, 3, 4)"""
     connection.execute(f"CREATE OR REPLACE TABLE tally AS FROM {rows.named(grouped)}")
     rows.check(connection, "tally")
     return _fetch(
@@ -43,15 +50,36 @@ def _tally(rows: Rows, connection: Connection, relation: str, slot: int) -> pd.D
     )
 
 
+def register_repeated(connection: Connection, relation: str) -> None:
+    """Make the table `repeated`: the fingerprints that occur more than once in `relation`."""
+    parts = connection.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0] // SORT_ROWS + 1
+    found = []
+    for part in range(parts):
+        query = f"SELECT fingerprint FROM {relation} WHERE fingerprint % {parts} = {part}"
+        ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
+        ordered.sort()
+        found.append(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
+    connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
+
+
 def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     """Counts as given. `source` tells apart the cells that add up within a station's slot."""
     connection.execute(f"""
-        CREATE TABLE cells AS SELECT time, station, direction, count, rule,
-            CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
-            hash(trim(spelt), part, time_offset) AS source
-        FROM {rows.named(rows.timed(connection))}""")
-    rows.check(connection, "cells")
-    cells = _fetch(connection, "SELECT * EXCLUDE (culprit) FROM cells")
+        CREATE TABLE cells AS SELECT time, count, station, direction, part, time_offset, rule, culprit,
+            hash(station, direction, part, time_offset, rule) AS kind
+        FROM {rows.timed(connection)}""")
+    # Names are cleaned once for each kind of cell, not once for each cell.
+    distinct = """(SELECT kind, any_value(COLUMNS('^(station|direction|part|time_offset|rule)$')),
+        min(culprit) AS culprit FROM cells GROUP BY kind)"""
+    connection.execute(f"CREATE TABLE kinds AS FROM {rows.named(distinct)}")
+    rows.check(connection, "kinds")
+    source = "hash(trim(spelt), part, time_offset) AS source"
+    kinds = _fetch(connection, f"SELECT kind, station, direction, rule, {source} FROM kinds")
+    cells = _fetch(connection, "SELECT time, count, kind FROM cells")
+    connection.execute("DROP TABLE cells")
+    position = pd.Index(kinds.pop("kind")).get_indexer(cells.pop("kind"))
+    for name, column in kinds.items():
+        cells[name] = column.array.take(position)
     texts, codes = list(cells["count"].cat.categories), cells["count"].cat.codes.to_numpy()
     used = np.bincount(codes[cells.rule.isna().to_numpy()] + 1, minlength=len(texts) + 1)[1:] > 0
     numbers, marked = _numbers(rows, texts, used)

@@ -86,7 +86,7 @@ def _sample(sheets: list[Sheet]) -> list[Column]:
             connection.execute("SET preserve_insertion_order = true")
             frames.append(
                 connection.sql(
-                    f"SELECT {cells} FROM {sheet.sql} LIMIT {SAMPLE_CELLS // len(sheet.names) // len(sheets[:5])}"
+                    f"SELECT {cells} FROM {sheet.sql()} LIMIT {SAMPLE_CELLS // len(sheet.names) // len(sheets[:5])}"
                 ).df()
             )
     frame = pd.concat(frames, ignore_index=True)
@@ -114,7 +114,7 @@ def _settle_dates(found: Guess, sheets: list[Sheet]) -> None:
             day = r"regexp_replace(trim({}::VARCHAR), '[ T,]+\d\d?[:.]\d.*', '')"
             with connect() as connection:
                 queries = (
-                    f"SELECT DISTINCT {day.format(s.column(column.name))} FROM {s.sql}"
+                    f"SELECT DISTINCT {day.format(s.column(column.name))} FROM {s.sql()}"
                     for s in sheets
                 )
                 texts = [

@@ -80,7 +80,11 @@ class Rows:
     def timed(self, connection: Connection, exits: bool = False) -> str:
         """The rows with timestamps, and `rule` and `culprit` for those that cannot be used."""
         table, columns = self.table, self.table.columns
-        source = "(" + " UNION ALL ".join(self._select(sheet) for sheet in self.sheets) + ")"
+        alike: dict[tuple[str, ...], list[Sheet]] = {}
+        for sheet in self.sheets:  # one scan for many files takes far less memory than one each
+            alike.setdefault((*sheet.reader, *sheet.names), []).append(sheet)
+        scans = (f"{self._select(first)} FROM {first.sql(*rest)}" for first, *rest in alike.values())
+        source = f"({' UNION ALL '.join(scans)})"
         split = table.layout in ("wide-dates", "wide-times") or bool(
             columns.date and (columns.time or columns.hour)
         )
@@ -189,7 +193,8 @@ class Rows:
         }
         if table.layout in RECORD_LAYOUTS:
             roles["card"] = f"nullif({roles['card']}, '')"
-            roles["fingerprint"] = f"hash({', '.join(f'c{i}' for i in by_name)})"
+            whole_row = f"hash({', '.join(f'c{i}' for i in by_name)})"
+            roles["fingerprint"] = f"CASE WHEN {roles['card']} IS NOT NULL THEN {whole_row} END"
             roles["lone"] = (
                 " AND ".join(f"{c} IS NULL" for c in cell.values() if c != "c0") or "true"
             )
@@ -197,7 +202,7 @@ class Rows:
             role, labels = spread
             roles[role] = f"unnest([{', '.join(map(literal, labels.values()))}])"
             roles["count"] = f"unnest([{', '.join(labels)}])"
-        return f"SELECT {', '.join(f'{sql} AS {role}' for role, sql in roles.items())} FROM {sheet.sql}"
+        return f"SELECT {', '.join(f'{sql} AS {role}' for role, sql in roles.items())}"
 
     def _spread(self, sheet: Sheet, cell: dict[str, str]) -> tuple[str, dict[str, str]] | None:
         """For counts spread over columns: the role that the headers play, and each column's."""

@@ -33,7 +33,8 @@ SMALL_FILE = 8_000_000
 class Sheet:
     label: str
     names: list[str]
-    sql: str  # also has `extra`: a cell beyond the last header
+    file: Path
+    reader: tuple[str, str]  # the SQL before and after a list of files
     text: Path | None = None
     delimiter: str = ","
     skipped: int = 0  # lines of the original that `text` lacks
@@ -41,6 +42,11 @@ class Sheet:
     encoding: str | None = None
     header: bool = True
     blank_headers: tuple[int, ...] = ()  # such columns are named by their position, from 1
+
+    def sql(self, *others: "Sheet") -> str:
+        """Its columns and `extra`, a cell beyond the last header; with the rows of like sheets."""
+        files = ", ".join(file_literal(sheet.file) for sheet in (self, *others))
+        return f"{self.reader[0]}[{files}]{self.reader[1]}"
 
     def column(self, name: str) -> str:
         found = [i for i, each in enumerate(self.names) if fold(each) == fold(name)]
@@ -149,9 +155,8 @@ def _parquet(path: Path) -> Sheet:
         elif zone or not pa.types.is_timestamp(each.type):
             name = f"{name}::VARCHAR"
         columns.append(f"{name} AS c{i}")
-    source = f"read_parquet({file_literal(path)})"
-    sql = f"(SELECT {', '.join(columns)}, NULL::VARCHAR AS extra FROM {source})"
-    return Sheet(path.name, [each.name for each in fields], sql)
+    reader = f"(SELECT {', '.join(columns)}, NULL::VARCHAR AS extra FROM read_parquet(", ", hive_partitioning=false))"
+    return Sheet(path.name, [each.name for each in fields], path, reader)
 
 
 def _delimited(
@@ -190,14 +195,14 @@ def _delimited(
     columns = dict.fromkeys([*(f"c{i}" for i in range(width)), "extra"], "VARCHAR")
     # DuckDB's parallel reader cannot pad short rows and also follow line breaks inside quotes.
     parallel = not small and len(rows) == len(lines)
-    sql = (
-        f"read_csv({file_literal(text)}, auto_detect=false, header={in_place and header}, "
-        f"delim={literal(delimiter)}, quote='\"', escape='\"', columns={columns}, "
+    options = (
+        f", auto_detect=false, header={in_place and header}, "
+        f"delim={literal(delimiter)}, quote='\"', escape='\"', columns={columns}, hive_partitioning=false, "
         f"null_padding=true, strict_mode=false, parallel={parallel}, buffer_size=4194304)"
     )
     blank = tuple(i for i, name in enumerate(headers) if header and not name)
     cut = 0 if in_place else skipped
-    return Sheet(label, names, sql, text, delimiter, cut, worksheet, encoding, header, blank)
+    return Sheet(label, names, text, ("read_csv(", options), text, delimiter, cut, worksheet, encoding, header, blank)
 
 
 def _encoding(raw: IO[bytes], label: str) -> str:

@@ -1,6 +1,8 @@
 """DuckDB connections, and the one way that text enters a query."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
 
@@ -11,16 +13,16 @@ from railnb.resources import scratch
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect() -> Connection:
+@contextmanager
+def connect() -> Iterator[Connection]:
     """A connection that spills to disk instead of growing past its memory limit."""
-    connection = duckdb.connect(
-        config={
-            "memory_limit": "1500MB",
-            "temp_directory": str(scratch()),
-            "preserve_insertion_order": False,
-        }
-    )
-    return connection.execute("SET TimeZone = 'UTC'")
+    settings = {"memory_limit": "1500MB", "temp_directory": str(scratch()), "preserve_insertion_order": False}
+    try:
+        with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+            yield connection.execute("SET TimeZone = 'UTC'")
+    except duckdb.IOException as error:
+        full = "No space left" in str(error)
+        raise OSError(errno.ENOSPC if full else errno.EIO, str(error).splitlines()[0]) from None
 
 
 def literal(text: object) -> str:

@@ -1,11 +1,14 @@
 """The trips table, kept in a Parquet file and queried out of core."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from railnb.data.assemble import stray_days
+from railnb.data.cells import register_repeated
 from railnb.data.rows import Rows
 from railnb.data.sql import Connection, connect, file_literal, literal
 from railnb.errors import Unsupported
@@ -30,11 +33,11 @@ class Trips:
         frame.reindex(columns=list(kinds)).astype(kinds).to_parquet(path)
         return cls(path)
 
-    def connect(self) -> Connection:
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
         """A connection with the view `trips`."""
-        return connect().execute(
-            f"CREATE VIEW trips AS FROM read_parquet({file_literal(self.path)})"
-        )
+        with connect() as connection:
+            yield connection.execute(f"CREATE VIEW trips AS FROM read_parquet({file_literal(self.path)})")
 
     def query(self, sql: str, **parameters: object) -> pd.DataFrame:
         with self.connect() as connection:
@@ -102,9 +105,7 @@ def _write_records(rows: Rows, connection: Connection) -> Path:
 
 def _without_duplicates(connection: Connection, usable: str) -> str:
     """Only the few repeated rows go through DISTINCT."""
-    connection.execute(f"""
-        CREATE TABLE repeated AS SELECT fingerprint FROM {usable}
-        WHERE fingerprint IS NOT NULL GROUP BY 1 HAVING count(*) > 1""")
+    register_repeated(connection, usable)
     return f"""(FROM {usable} ANTI JOIN repeated USING (fingerprint)
         UNION ALL SELECT DISTINCT * FROM {usable} SEMI JOIN repeated USING (fingerprint))"""
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 
 from railnb.data.sql import connect, literal
@@ -34,8 +33,6 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
                     f"COPY frame TO {literal(partial.absolute())} (FORMAT csv, HEADER)"
                 )
         partial.replace(path)
-    except duckdb.IOException as error:
-        raise OSError(f"Could not write {path} ({str(error).rpartition(': ')[2]})") from None
     finally:
         partial.unlink(missing_ok=True)
 
