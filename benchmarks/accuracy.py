@@ -9,7 +9,13 @@ from benchmarks.measure import PEERS, call, table
 
 SAMPLE = 500
 PROTOCOLS = {  # city, test days, days in a week of its data, horizons, published RMSE / MAE
-    "HZMetro": ("hangzhou", "2019-01-21", "2019-01-25", 7, {1: "37.76 / 22.68", 4: "42.61 / 24.93"}),
+    "HZMetro": (
+        "hangzhou",
+        "2019-01-21",
+        "2019-01-25",
+        7,
+        {1: "37.76 / 22.68", 4: "42.61 / 24.93"},
+    ),
     "Beijing": ("beijing", "2016-03-28", "2016-04-01", 5, {1: "36.04 / 20.88"}),
 }
 
@@ -41,14 +47,29 @@ def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
         started = time.perf_counter()
         run = railnb.backtest(city, model, first_day, horizon=horizon)
         seconds[model] = time.perf_counter() - started
-        by_target = [run.on(run.actual.days, h + 1, labels=counts.labels).reshape(len(actual), -1) for h in range(horizon)]
+        by_target = [
+            run.on(run.actual.days, h + 1, labels=counts.labels).reshape(len(actual), -1)
+            for h in range(horizon)
+        ]
         made[model] = np.stack([np.roll(f, -h, axis=1) for h, f in enumerate(by_target)], axis=2)
         if model == "pooled":
             coverage = run.scores().coverage
     path = f"{folder}/{source}.npz"
-    np.savez(path, y=counts.flat, per_day=s, week=week, first=first, horizon=horizon, sample=np.c_[row, origins[column]])
+    np.savez(
+        path,
+        y=counts.flat,
+        per_day=s,
+        week=week,
+        first=first,
+        horizon=horizon,
+        sample=np.c_[row, origins[column]],
+    )
     sampled = {}
-    for peer, label in {"lightgbm": "mlforecast, LightGBM", "mstl": "statsforecast, MSTL", "chronos": "amazon/chronos-2"}.items():
+    for peer, label in {
+        "lightgbm": "mlforecast, LightGBM",
+        "mstl": "statsforecast, MSTL",
+        "chronos": "amazon/chronos-2",
+    }.items():
         seconds[label] = call("peers.forecast", peer, path, python=PEERS).result
         (made if peer == "lightgbm" else sampled)[label] = np.load(f"{path}.{peer}.npy")
     for label in sampled:
@@ -56,11 +77,25 @@ def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
     sampled = {model: f[row, column] for model, f in made.items()} | sampled
     return {
         "published": [
-            [f"{name}, {15 * h} min", figures, _text(actual[..., h - 1], made["pooled"][..., h - 1]), f"{coverage[h]:.1f}"]
+            [
+                f"{name}, {15 * h} min",
+                figures,
+                _text(actual[..., h - 1], made["pooled"][..., h - 1]),
+                f"{coverage[h]:.1f}",
+            ]
             for h, figures in published.items()
         ],
         "peers": [
-            [name, model, _text(actual[..., 0], made[model][..., 0]) if model in made else "", *(_text(actual[row, column, h - 1], f[:, h - 1]) if h in published else "" for h in (1, 4)), seconds[model]]
+            [
+                name,
+                model,
+                _text(actual[..., 0], made[model][..., 0]) if model in made else "",
+                *(
+                    _text(actual[row, column, h - 1], f[:, h - 1]) if h in published else ""
+                    for h in (1, 4)
+                ),
+                seconds[model],
+            ]
             for model, f in sampled.items()
         ],
     }
@@ -71,14 +106,19 @@ def destinations() -> list[list[object]]:
 
     city, rows = railnb.load("guadalajara"), []
     for model in ("most-frequent", "patterns", "ranker"):
-        runs = [railnb.destinations(city, model, "2016-04-23", train_from="2016-03-26", online=online) for online in (False, True)]
+        runs = [
+            railnb.destinations(city, model, "2016-04-23", train_from="2016-03-26", online=online)
+            for online in (False, True)
+        ]
         rows.append([model, *(f"{run.scores()['accuracy']:.1f}" for run in runs)])
     return rows
 
 
 def run(folder: Path) -> str:
     results = [call("accuracy.protocol", name, folder).result for name in PROTOCOLS]
-    published, peers = ([row for result in results for row in result[key]] for key in ("published", "peers"))
+    published, peers = (
+        [row for result in results for row in result[key]] for key in ("published", "peers")
+    )
     return f"""\
 Errors are RMSE / MAE, in passengers per 15 minutes. **HZMetro** tests entries and exits on 21 to 25
 January 2019, from origins at slots 4 to 69 of each day, without the cells whose count is zero.

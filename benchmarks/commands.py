@@ -6,7 +6,11 @@ from pathlib import Path
 
 from benchmarks.measure import Cost, call, process, railnb, table, timed
 
-CITIES = {"50 stations, 36 days": (50, 36), "50 stations, a year": (50, 365), "500 stations, a year": (500, 365)}
+CITIES = {
+    "50 stations, 36 days": (50, 36),
+    "50 stations, a year": (50, 365),
+    "500 stations, a year": (500, 365),
+}
 MODELS = ("last-value", "last-week", "profile", "sarima", "arma-rbf", "cloud", "pooled")
 OWN_CITY = {"holiday": ("suzhou-sim", "2019-09-14"), "rider-split": ("changsha-sim", "2017-06-26")}
 TEST = "2023-12-25"
@@ -36,7 +40,19 @@ def run(folder: Path) -> str:
             "init": ("init", path, "-o", folder / f"{stations}-{days}.yml"),
             "check": ("check", path),
             "counts": ("counts", path, "-o", out),
-            **{f"backtest {model}": ("backtest", path, "--model", model, "--test-from", TEST, "-o", out) for model in MODELS},
+            **{
+                f"backtest {model}": (
+                    "backtest",
+                    path,
+                    "--model",
+                    model,
+                    "--test-from",
+                    TEST,
+                    "-o",
+                    out,
+                )
+                for model in MODELS
+            },
             "forecast pooled": ("forecast", path, "--model", "pooled", "--horizon", 8, "-o", out),
             "build": ("build", path, "-o", folder / "book"),
             "verify": ("verify", folder / "book", folder / "book"),
@@ -46,16 +62,30 @@ def run(folder: Path) -> str:
     per_station = ("backtest", path, "--model", "arma-rbf", "--test-from", TEST, "--jobs")
     one, two = (railnb(*per_station, jobs).seconds for jobs in (1, 2))
     others = [
-        (model, city, railnb("backtest", city, "--model", model, "--test-from", day).seconds, *call("commands.in_python", city, day, model).result)
+        (
+            model,
+            city,
+            railnb("backtest", city, "--model", model, "--test-from", day).seconds,
+            *call("commands.in_python", city, day, model).result,
+        )
         for model, (city, day) in OWN_CITY.items()
     ]
     taps = []
     for millions in (10, 100):
         call("inputs.write_taps", records := folder / "taps", millions * 10**6, millions)
         city_file = records / "city.yml"
-        taps.append((f"{millions} million", _cell(railnb("counts", city_file, "-o", out)), _cell(railnb("check", city_file))))
+        taps.append(
+            (
+                f"{millions} million",
+                _cell(railnb("counts", city_file, "-o", out)),
+                _cell(railnb("check", city_file)),
+            )
+        )
         shutil.rmtree(records)
-    helping, importing = _start_up(str(Path(sys.executable).with_name("railnb")), "--help"), _start_up(sys.executable, "-c", "import pandas")
+    helping, importing = (
+        _start_up(str(Path(sys.executable).with_name("railnb")), "--help"),
+        _start_up(sys.executable, "-c", "import pandas"),
+    )
     return f"""\
 Simulated entries in 72 slots a day, from a CSV file, testing on the last week. Each cell is the whole
 command, and the peak memory of its largest process.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import PEERS, call, process, railnb, table, timed
+from benchmarks.measure import PEERS, call, railnb, table, timed
 
 
 def ours(path: str) -> dict[str, float]:
@@ -13,7 +13,11 @@ def ours(path: str) -> dict[str, float]:
     y = np.load(path)
     first = timed(lambda: arima.fit(y[:50], (1, 0, 0)))
     model = (y, (1, 1, 1), (2, 1, 2, 66))
-    return {"first": first, "seconds": timed(lambda: arima.fit(*model), 9), "loglike": arima.fit(*model).loglike}
+    return {
+        "first": first,
+        "seconds": timed(lambda: arima.fit(*model), 9),
+        "loglike": arima.fit(*model).loglike,
+    }
 
 
 def fit_seconds(season: str, days: str) -> float:
@@ -37,16 +41,31 @@ def write_series(path: str) -> None:
 
 def run(folder: Path) -> str:
     call("estimator.write_series", path := folder / "bus.npy")
-    cold, warm = (call("estimator.ours", path, NUMBA_CACHE_DIR=str(folder / "numba")) for _ in range(2))
+    cold, warm = (
+        call("estimator.ours", path, NUMBA_CACHE_DIR=str(folder / "numba")) for _ in range(2)
+    )
     sarimax = call("peers.sarimax", path)
-    rivals = {"railnb": warm, "statsmodels SARIMAX": sarimax, "statsforecast CSS-ML": call("peers.statsforecast_arima", path, python=PEERS)}
+    rivals = {
+        "railnb": warm,
+        "statsmodels SARIMAX": sarimax,
+        "statsforecast CSS-ML": call("peers.statsforecast_arima", path, python=PEERS),
+    }
     rows = [
-        (name, cost.result["seconds"], cost.result["seconds"] / warm.result["seconds"], cost.gigabytes, f"{cost.result['loglike']:.2f}")
+        (
+            name,
+            cost.result["seconds"],
+            cost.result["seconds"] / warm.result["seconds"],
+            cost.gigabytes,
+            f"{cost.result['loglike']:.2f}",
+        )
         for name, cost in rivals.items()
     ]
     book = railnb("build", "-o", folder / "book", NUMBA_CACHE_DIR=str(folder / "numba-book"))
     sizes = ((66, 15), (66, 150), (24, 15), (96, 15), (192, 15))
-    scaling = [(season, season * days, call("estimator.fit_seconds", season, days).result) for season, days in sizes]
+    scaling = [
+        (season, season * days, call("estimator.fit_seconds", season, days).result)
+        for season, days in sizes
+    ]
     return f"""\
 SARIMA(1,1,1)(2,1,2) with season 66, on the 990 training points of `changsha-sim`. SARIMAX has
 `simple_differencing=True`. Seconds are for the fit alone; memory is the whole process's.

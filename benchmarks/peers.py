@@ -14,7 +14,9 @@ warnings.simplefilter("ignore")
 def sarimax(path: str) -> dict[str, float]:
     from statsmodels.tsa.statespace.sarimax import SARIMAX
 
-    model = SARIMAX(np.load(path), order=(1, 1, 1), seasonal_order=(2, 1, 2, 66), simple_differencing=True)
+    model = SARIMAX(
+        np.load(path), order=(1, 1, 1), seasonal_order=(2, 1, 2, 66), simple_differencing=True
+    )
     fits = []
     return {"seconds": timed(lambda: fits.append(model.fit(disp=False))), "loglike": fits[0].llf}
 
@@ -29,7 +31,9 @@ def statsforecast_arima(path: str) -> dict[str, float]:
 
 
 def pandas_counts(folder: str, duplicates: str, output: str) -> str:
-    taps = pd.concat(pd.read_csv(path, parse_dates=["time"]) for path in sorted(Path(folder).glob("*.csv")))
+    taps = pd.concat(
+        pd.read_csv(path, parse_dates=["time"]) for path in sorted(Path(folder).glob("*.csv"))
+    )
     taps = taps.drop_duplicates() if duplicates == "drop" else taps
     taps.groupby([taps.time.dt.floor("15min"), "stationID", "status"]).size().to_csv(output)
     return pd.__version__
@@ -49,7 +53,9 @@ def _mstl(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray:
     from statsforecast.models import MSTL
 
     model = MSTL([day, int(task["week"]) * day])
-    return np.array([model.forecast(task["y"][row, :origin], horizon)["mean"] for row, origin in task["sample"]])
+    return np.array(
+        [model.forecast(task["y"][row, :origin], horizon)["mean"] for row, origin in task["sample"]]
+    )
 
 
 def _chronos(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray:
@@ -57,7 +63,9 @@ def _chronos(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray:
     from chronos import BaseChronosPipeline
 
     pipeline = BaseChronosPipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
-    contexts = [task["y"][row, origin - 15 * day : origin].astype("f4") for row, origin in task["sample"]]
+    contexts = [
+        task["y"][row, origin - 15 * day : origin].astype("f4") for row, origin in task["sample"]
+    ]
     quantiles, _ = pipeline.predict_quantiles(contexts, horizon, [0.5], batch_size=32)
     return np.array([each.numpy().ravel() for each in quantiles])
 
@@ -79,10 +87,35 @@ def _lightgbm(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray
         return np.asarray(steps) % week // day
 
     model = MLForecast(
-        LGBMRegressor(n_estimators=400, num_leaves=63, learning_rate=0.05, objective="tweedie", tweedie_variance_power=1.1, verbose=-1),
+        LGBMRegressor(
+            n_estimators=400,
+            num_leaves=63,
+            learning_rate=0.05,
+            objective="tweedie",
+            tweedie_variance_power=1.1,
+            verbose=-1,
+        ),
         freq=1,
-        lags=[1, 2, 3, 4, day - 1, day, day + 1, day + 2, 2 * day, week - 1, week, week + 1, week + 2],
-        lag_transforms={1: [RollingMean(4)], day: [SeasonalRollingMean(day, 5)], day + 1: [SeasonalRollingMean(day, 5)]},
+        lags=[
+            1,
+            2,
+            3,
+            4,
+            day - 1,
+            day,
+            day + 1,
+            day + 2,
+            2 * day,
+            week - 1,
+            week,
+            week + 1,
+            week + 2,
+        ],
+        lag_transforms={
+            1: [RollingMean(4)],
+            day: [SeasonalRollingMean(day, 5)],
+            day + 1: [SeasonalRollingMean(day, 5)],
+        },
         date_features=[slot, weekday],
     )
     model.fit(frame[frame.ds < first])

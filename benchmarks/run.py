@@ -38,7 +38,9 @@ def main(chosen: list[str]) -> None:
             body = import_module(f"benchmarks.{name}").run(Path(folder))
         written = dict(re.findall(r"^## (.*?)\n\n(.*?)(?=\n## |\Z)", PAGE.read_text(), re.M | re.S))
         written[SECTIONS[name]] = body
-        parts = [f"## {title}\n\n{written[title]}" for title in SECTIONS.values() if title in written]
+        parts = [
+            f"## {title}\n\n{written[title]}" for title in SECTIONS.values() if title in written
+        ]
         PAGE.write_text("\n".join([introduction(), *parts]))
 
 

@@ -29,10 +29,8 @@ seed = 0
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-import ruptures
-from scipy.stats import poisson
-
 import railnb
+import ruptures
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import outside_10, score
 from railnb.evaluation.protocol import week_to_test
@@ -43,6 +41,7 @@ from railnb.models.base import mean_of, require
 from railnb.models.sarima import fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
+from scipy.stats import poisson
 
 page = Page("arma-rbf", source)
 
@@ -76,7 +75,8 @@ page.figure(
 # **change point** if the wave differs enough from what came before (reconstructed):
 #
 # $$
-# \frac{|\,\text{mean since the last change point} - \text{mean of the wave}\,|}{\text{standard deviation of the series}} > \text{control}. \tag{1}
+# \frac{|\,\text{mean since the last change point} - \text{mean of the wave}\,|}
+# {\text{standard deviation of the series}} > \text{control}. \tag{1}
 # $$
 #
 # The stretches between change points are *regimes*. For comparison we add PELT, a standard method
@@ -107,7 +107,8 @@ for name, cuts, colour, style in [
     )
 page.figure(
     axes,
-    f"Change points on {one.days[day].date()}. For its own data the paper prints 08:15, 10:00, 16:40 and 19:40.",
+    f"Change points on {one.days[day].date()}. For its own data the paper prints "
+    "08:15, 10:00, 16:40 and 19:40.",
 )
 
 # %% [markdown]
@@ -143,7 +144,9 @@ page.table(
     "SNR in decibels.",
 )
 page.say(
-    f"The rule picks {denoiser.wavelet} at level {denoiser.level}. Equation (3) is highest for whichever setting changes the series least; doing nothing would score infinity."
+    f"The rule picks {denoiser.wavelet} at level {denoiser.level}. Equation (3) "
+    "is highest for whichever setting changes the series least; doing nothing "
+    "would score infinity."
 )
 page.figure(
     plots.day(one, {"actual": first_day, "denoised": smooth.reshape(-1, s)[day]}),
@@ -162,7 +165,8 @@ arma, candidates = fit_arma(smooth - smooth.mean(), max_order)
 # %% tags=["hide-input"]
 page.figure(
     plots.correlogram(smooth, 24),
-    "The denoised series. An ACF that fades slowly and a PACF that dies quickly suggest a few AR terms.",
+    "The denoised series. An ACF that fades slowly and a PACF that dies quickly "
+    "suggest a few AR terms.",
 )
 page.table(
     "orders",
@@ -199,7 +203,8 @@ axes = plots.axes(
 axes.plot(learnt[held_out], residuals[held_out], ".", markersize=3)
 page.figure(
     axes,
-    "Held-out residuals. The more the dots line up along a rising diagonal, the more the network has learnt.",
+    "Held-out residuals. The more the dots line up along a rising diagonal, the "
+    "more the network has learnt.",
 )
 
 # %% [markdown]
@@ -233,7 +238,8 @@ ceiling = 100 * np.mean(inside / poisson.sf(0, rate))
 
 # %% tags=["hide-input"]
 page.say(
-    f"The pipeline scores {ladder['as printed, against denoised']:.1f}% within 10%. Counting noise puts the ceiling near {ceiling:.1f}%."
+    f"The pipeline scores {ladder['as printed, against denoised']:.1f}% within "
+    f"10%. Counting noise puts the ceiling near {ceiling:.1f}%."
 )
 
 # %% [markdown]
@@ -288,7 +294,8 @@ axes = plots.bars(scores, "Forecasts within 10% (%)", "Stage")
 axes.axvline(ceiling, color=plots.COLOURS[1], linestyle="dashed")
 page.figure(
     axes,
-    f"The score at {one.labels[0]} as each leak is removed. The dashed line is the Poisson ceiling. Only the last two bars are forecasts.",
+    f"The score at {one.labels[0]} as each leak is removed. The dashed line is "
+    "the Poisson ceiling. Only the last two bars are forecasts.",
 )
 page.table(
     "leaks", scores.to_frame(), f"The same scores, on {cells.sum():,} cells."
@@ -348,7 +355,8 @@ forecasts["profile"] = baselines.profile(some, origins, 1).reshape(actual.shape)
 page.table(
     "ablation",
     compare(actual, forecasts, "profile"),
-    f"One slot ahead on {len(results)} series. The gain is the MAE saved against the profile, with its 95% interval.",
+    f"One slot ahead on {len(results)} series. The gain is the MAE saved against "
+    "the profile, with its 95% interval.",
 )
 if left_out:
     page.table(
@@ -465,7 +473,8 @@ noise = np.random.default_rng(seed).poisson(40, len(y)).astype(float)
 cleaned = denoise.choose_denoiser(noise, regime)[0].whole(noise)
 made = one_step(cleaned)
 page.say(
-    f"{within_10(made, cleaned):.0f}% against the denoised noise, and {within_10(made, noise):.0f}% against the noise itself."
+    f"{within_10(made, cleaned):.0f}% against the denoised noise, and "
+    f"{within_10(made, noise):.0f}% against the noise itself."
 )
 
 # %% [markdown]

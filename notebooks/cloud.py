@@ -31,7 +31,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
@@ -55,7 +54,9 @@ page = Page("cloud", source)
 counts = page.city.counts
 end = counts.days[week_to_test(counts, test_from)[-1]]
 workdays = counts.on(np.flatnonzero(counts.workday & (counts.days <= end))[-18:])
-line = workdays.pick(station) if station else workdays.total()
+line = workdays.total()
+if station or np.isnan(line.values).mean() > 0.2:  # one gap anywhere spoils a total
+    line = workdays.pick(station)
 require(len(line.days) >= 4, f"It needs 4 workdays up to {end.date()}.")
 flow, day = line.values[0], len(line.days) - 2
 origin = int(np.clip(np.searchsorted(line.minutes, 9 * 60), 3, line.per_day - 4))
@@ -141,7 +142,8 @@ axes = plots.day(line, {"profile": profile, "sum of bells": curves.sum(axis=1)})
 axes.plot(line.minutes, curves, color=plots.GREY, linewidth=0.7)
 page.figure(
     axes,
-    f"The profile as {len(heights)} bells. The small ones only patch the gaps between the large ones.",
+    f"The profile as {len(heights)} bells. The small ones only patch the gaps "
+    "between the large ones.",
 )
 
 # %% [markdown]
@@ -229,7 +231,9 @@ samples = np.lib.stride_tricks.sliding_window_view(
     flow, min(window, line.per_day), axis=1
 )
 page.say(
-    f"The hyper-entropy had to be set to 0 in {np.mean(clouds.backward(samples).he == 0):.0%} of all trend windows on these days."
+    "The hyper-entropy had to be set to 0 in "
+    f"{np.mean(clouds.backward(samples).he == 0):.0%} of all trend windows on "
+    "these days."
 )
 
 # %% [markdown]
@@ -405,7 +409,9 @@ for rival in others:
         advantage(loss["cloud"], loss[rival]),
     )
 page.say(
-    f"Its 90% interval covers {score(actual, *cloud)['coverage']:.0f}% of the counts. The drops show how vague the concepts are, not how wrong the forecast may be."
+    f"Its 90% interval covers {score(actual, *cloud)['coverage']:.0f}% of the "
+    "counts. The drops show how vague the concepts are, not how wrong the "
+    "forecast may be."
 )
 
 # %% [markdown]

@@ -24,7 +24,6 @@ seed = 0
 import time
 
 import pandas as pd
-
 import railnb
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import score
@@ -118,7 +117,8 @@ columns = [
 for period, days in periods.items():
     page.say(f"The {period} runs from {days[0].date()} to {days[-1].date()}.")
 page.say(
-    f"{len(some.series)} of {len(counts.series)} series are scored, in slots of {counts.slot} minutes."
+    f"{len(some.series)} of {len(counts.series)} series are scored, in slots of "
+    f"{counts.slot} minutes."
 )
 for (title, h), table in tables.items():
     if h == 1:
@@ -136,7 +136,8 @@ everything = pd.concat(tables, names=["days", "horizon"])[columns]
 page.table(
     "models",
     everything,
-    "Gain low and high bound the MAE saved against the profile (95%). Coverage is of the 90% interval. Seconds are per series, for all horizons.",
+    "Gain low and high bound the MAE saved against the profile (95%). Coverage "
+    "is of the 90% interval. Seconds are per series, for all horizons.",
     rows=60,
 )
 

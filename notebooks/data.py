@@ -20,7 +20,6 @@ station = ""  # the station to picture; by default the busiest
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-
 import railnb
 from railnb.models.base import mean_of
 from railnb.publish import plots

@@ -30,8 +30,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import DBSCAN
-
 from railnb.data.journeys import DAY, Journeys, Taps, day_of, minute_of
 from railnb.evaluation.destinations import Predictions, day_start, predict_rows
 from railnb.evaluation.significance import contrast
@@ -41,6 +39,7 @@ from railnb.models.destination import MostFrequent, nightly
 from railnb.models.ranker import Ranker
 from railnb.publish import plots
 from railnb.publish.page import Page
+from sklearn.cluster import DBSCAN
 
 page = Page("destination", source)
 trips, calendar = page.city.trips, page.city.counts.calendar
@@ -71,7 +70,8 @@ require(
 
 # %% tags=["hide-input"]
 page.say(
-    f"{len(journeys.time):,} trips by {len(journeys.cards):,} cards ({share:.0%} of all) among {len(journeys.stations)} stations. "
+    f"{len(journeys.time):,} trips by {len(journeys.cards):,} cards ({share:.0%} "
+    f"of all) among {len(journeys.stations)} stations. "
     f"The test has {len(rows):,} trips, from {pd.Timestamp(start, unit='s').date()}."
 )
 axes = plots.axes("Trips by the card (60 stands for 60 or more)", "Cards")
@@ -133,7 +133,10 @@ mined = patterns.mine(Journeys.of(trips, begin, start, share), eps, min_points)
 
 # %% tags=["hide-input"]
 page.say(
-    f"For the simulated rider, the sort finds clusters of {sorted(sizes.tolist())} trips and scikit-learn finds {sorted(np.bincount(labels[labels >= 0]).tolist())}. Only a point between two clusters could go either way."
+    "For the simulated rider, the sort finds clusters of "
+    f"{sorted(sizes.tolist())} trips and scikit-learn finds "
+    f"{sorted(np.bincount(labels[labels >= 0]).tolist())}. Only a point between "
+    "two clusters could go either way."
 )
 page.say(
     f"Before the test, {mined.card.nunique():,} cards have {len(mined):,} patterns in all."
@@ -224,7 +227,8 @@ table = pd.concat(tables, names=["taps"]).astype(
 page.table(
     "protocol",
     table,
-    "Accuracy (%) when the test days are inside the training period, and when they come after it. A sample under 20 taps is not shown.",
+    "Accuracy (%) when the test days are inside the training period, and when "
+    "they come after it. A sample under 20 taps is not shown.",
 )
 
 # %% [markdown]
@@ -283,7 +287,8 @@ table = pd.DataFrame(
 page.table(
     "scores",
     table,
-    "In percent. Top 3 is how often the truth is among three guesses. Calibration error is the mean gap between stated probability and accuracy.",
+    "In percent. Top 3 is how often the truth is among three guesses. "
+    "Calibration error is the mean gap between stated probability and accuracy.",
 )
 grids = {name: run.grid() for name, run in online.items()}
 for name, rival in (("patterns", "most-frequent"), ("ranker", "patterns")):
@@ -405,7 +410,8 @@ page.table("reconstruction", table.rename_axis("reading"), "Online, in percent."
 # %% tags=["solution"]
 shares = np.array([6, 4]) / 10
 page.say(
-    f"The draw: the sum of squared shares, {np.sum(shares**2):.0%}. The likeliest: {shares.max():.0%}."
+    f"The draw: the sum of squared shares, {np.sum(shares**2):.0%}. The "
+    f"likeliest: {shares.max():.0%}."
 )
 
 # %% [markdown]
@@ -425,5 +431,6 @@ page.table("exercise-eps", table, "A wider radius finds looser habits.")
 # %% tags=["solution"]
 sure = online["ranker"].outcomes.query("probability >= 0.8")
 page.say(
-    f"It speaks for {len(sure) / len(rows):.0%} of trips, and is right in {sure.right.sum():,} of those {len(sure):,}."
+    f"It speaks for {len(sure) / len(rows):.0%} of trips, and is right in "
+    f"{sure.right.sum():,} of those {len(sure):,}."
 )

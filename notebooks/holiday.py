@@ -28,7 +28,6 @@ horizon = 8  # slots ahead
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-
 import railnb
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import percentage_error, score
@@ -127,7 +126,8 @@ baseline = method.baseline(coefficient, new_week)
 # %% tags=["hide-input"]
 page.figure(
     plots.days(during, {"actual": new[row], "baseline": baseline[row]}),
-    f"The baseline at {label}, known before the holiday begins. It inherits all of last year's noise.",
+    f"The baseline at {label}, known before the holiday begins. It inherits all "
+    "of last year's noise.",
 )
 
 # %% [markdown]
@@ -145,7 +145,9 @@ p_value = unit_root_p(change)
 
 # %% tags=["hide-input"]
 page.say(
-    f"The ADF test on the error's first difference gives p = {p_value:.3f}, so at the paper's level of 0.01 it {'is' if p_value < 0.01 else 'cannot be called'} stationary."
+    f"The ADF test on the error's first difference gives p = {p_value:.3f}, so at "
+    "the paper's level of 0.01 it "
+    f"{'is' if p_value < 0.01 else 'cannot be called'} stationary."
 )
 page.figure(
     plots.correlogram(change, 16),
@@ -178,7 +180,8 @@ theirs = same_model.loglike(correction.mean.params)  # or same_model.fit()
 # %% tags=["hide-input"]
 estimates = ", ".join(f"{value:,.2f}" for value in correction.mean.params)
 page.say(
-    f"The parameters, with the variance last, are {estimates}. The log-likelihood is {correction.mean.loglike:.3f} here and {theirs:.3f} in statsmodels."
+    f"The parameters, with the variance last, are {estimates}. The log-likelihood "
+    f"is {correction.mean.loglike:.3f} here and {theirs:.3f} in statsmodels."
 )
 
 # %% [markdown]
@@ -219,7 +222,9 @@ page.figure(
     axes, "Stations in the first bar have an ARCH effect by the paper's rule."
 )
 page.say(
-    f"{has_arch.sum()} of {len(has_arch)} stations show the effect, and {(stations.variance == 'GARCH').sum()} get a GARCH model. The paper finds 75 of 93."
+    f"{has_arch.sum()} of {len(has_arch)} stations show the effect, and "
+    f"{(stations.variance == 'GARCH').sum()} get a GARCH model. The paper finds "
+    "75 of 93."
 )
 
 # %% [markdown]
@@ -266,7 +271,9 @@ stations["corrected MAPE"] = mean_of(
 
 # %% tags=["hide-input"]
 page.say(
-    f"Mean MAPE goes from {stations['baseline MAPE'].mean():.2f}% to {stations['corrected MAPE'].mean():.2f}%. That leaves out {(new[:, test_day] == 0).sum():,} slots with no passengers."
+    f"Mean MAPE goes from {stations['baseline MAPE'].mean():.2f}% to "
+    f"{stations['corrected MAPE'].mean():.2f}%. That leaves out "
+    f"{(new[:, test_day] == 0).sum():,} slots with no passengers."
 )
 axes = plots.axes("Passengers on the test day (log scale)", "MAPE (%)")
 for name in ("baseline", "corrected"):
@@ -282,7 +289,8 @@ axes.set_ylim(
 )
 page.figure(
     axes,
-    "One dot a station; the most extreme are off the top. Counting noise alone makes percentage errors larger at quiet stations.",
+    "One dot a station; the most extreme are off the top. Counting noise alone "
+    "makes percentage errors larger at quiet stations.",
 )
 page.table(
     "stations",
@@ -321,7 +329,8 @@ mae = pd.DataFrame({h: table.MAE for h, table in by_horizon.items()}).T.rename_a
 )
 page.figure(
     plots.lines(mae, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"),
-    "The baseline needs no recent counts, so its line is flat. The other two lose ground with the horizon.",
+    "The baseline needs no recent counts, so its line is flat. The other two "
+    "lose ground with the horizon.",
 )
 page.table("by-horizon", mae, "MAE by horizon.")
 shared = new + 0 * sum(at(1).values())

@@ -27,7 +27,6 @@ seed = 0
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-
 import railnb
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import score
@@ -85,7 +84,8 @@ page.figure(
 # %% tags=["hide-input"]
 page.figure(
     plots.correlogram(signals.residual[row, : origins[0]].astype(float), 16),
-    f"Scaled residuals at {label}, on the training days. Bars above the band are what is left to forecast.",
+    f"Scaled residuals at {label}, on the training days. Bars above the band are "
+    "what is left to forecast.",
 )
 
 # %% [markdown]
@@ -123,7 +123,8 @@ table = compare(week.values, dict(zip(names, stages, strict=True)), names[0])
 page.table(
     "stages",
     table,
-    "One slot ahead on the test week. The gain is the MAE saved against the weighted profile, with its 95% interval.",
+    "One slot ahead on the test week. The gain is the MAE saved against the "
+    "weighted profile, with its 95% interval.",
 )
 
 # %% [markdown]
@@ -137,7 +138,8 @@ page.table(
 # [\,f_t + q_{0.05}\,u_t,\;\; f_t + q_{0.95}\,u_t\,]. \tag{2}
 # $$
 #
-# The quantiles are renewed each morning, separately for small and large forecasts.
+# The quantiles are renewed each morning, separately for small and large forecasts. If
+# yesterday's intervals covered too little, today's are taken a little further out.
 
 # %%
 values = model.forecast(fitted, origins, horizon)
@@ -247,7 +249,8 @@ page.verdicts(
 # %% tags=["solution"]
 floor = np.nanmean(np.sqrt(2 * mean / np.pi) + 0 * actual)
 page.say(
-    f"The floor is about {floor:.2f} passengers, and the model's MAE is {np.nanmean(loss['pooled']):.2f}."
+    f"The floor is about {floor:.2f} passengers, and the model's MAE is "
+    f"{np.nanmean(loss['pooled']):.2f}."
 )
 
 # %% [markdown]
@@ -275,5 +278,6 @@ covered = (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)) + 0 * loss[
     "pooled"
 ]
 page.say(
-    f"It covers {np.nanmean(covered[..., peak]):.0%} of peak cells and {np.nanmean(covered[..., ~peak]):.0%} of the rest."
+    f"It covers {np.nanmean(covered[..., peak]):.0%} of peak cells and "
+    f"{np.nanmean(covered[..., ~peak]):.0%} of the rest."
 )

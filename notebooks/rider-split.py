@@ -29,8 +29,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.diagnostic import acorr_ljungbox
-
 from railnb import arima
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import score
@@ -41,6 +39,7 @@ from railnb.models.base import require
 from railnb.models.sarima import Sarima, unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
+from statsmodels.stats.diagnostic import acorr_ljungbox
 
 page = Page("rider-split", source)
 counts = page.city.counts.total()
@@ -167,10 +166,13 @@ regular = own_week[threshold]
 page.table(
     "thresholds",
     splits,
-    "The regular share of the flow, and spreads in passengers, on the training weeks. At TS = 1 every card is regular.",
+    "The regular share of the flow, and spreads in passengers, on the training "
+    "weeks. At TS = 1 every card is regular.",
 )
 page.say(
-    f"Among splits that leave each part {min_share:.0%} of the flow, or else come closest, TS = {threshold} has the lowest mean spread. This rule is our reconstruction; the paper picks 4."
+    f"Among splits that leave each part {min_share:.0%} of the flow, or else come "
+    f"closest, TS = {threshold} has the lowest mean spread. This rule is our "
+    "reconstruction; the paper picks 4."
 )
 parts = {"regular": regular, "irregular": total - regular, "total": total}
 page.figure(
@@ -200,7 +202,8 @@ p_value = unit_root_p(differenced)
 # %% tags=["hide-input"]
 page.figure(
     plots.correlogram(differenced, 2 * s + 4),
-    f"The total after both differences (ADF p = {p_value:.3f}). Look at lag 1 and at lag {s}, one day.",
+    f"The total after both differences (ADF p = {p_value:.3f}). Look at lag 1 and "
+    f"at lag {s}, one day.",
 )
 
 # %% [markdown]
@@ -298,7 +301,9 @@ page.table(
 )
 mae = table["MAE, one slot"]
 page.say(
-    f"The parts' MAEs add up to {mae['regular'] + mae['irregular']:.2f}, but the MAE of their sum is {mae['sum of parts']:.2f}, because errors partly cancel. Only the second can be compared with the total's {mae['total']:.2f}."
+    f"The parts' MAEs add up to {mae['regular'] + mae['irregular']:.2f}, but the "
+    f"MAE of their sum is {mae['sum of parts']:.2f}, because errors partly "
+    f"cancel. Only the second can be compared with the total's {mae['total']:.2f}."
 )
 
 # %% [markdown]
@@ -352,7 +357,8 @@ for h in ("one slot", "whole week"):
     page.table(
         h.replace(" ", "-"),
         table,
-        f"Horizon: {h}. The gain is the MAE saved against the direct forecast, with its 95% interval.",
+        f"Horizon: {h}. The gain is the MAE saved against the direct forecast, "
+        "with its 95% interval.",
     )
 loss = {
     name: np.abs(actual - np.maximum(made["one slot"], 0))
@@ -475,7 +481,9 @@ page.table(
 noise = np.random.default_rng(seed).poisson(100, (15, 66)).astype(float)
 half = method.random_counts(noise, 0.5, seed)
 page.say(
-    f"The square roots of 100 and 50 are 10 and 7.07. Simulated: {method.spread(noise):.2f} and {method.spread(half):.2f}. The spread falls, and nothing was learnt."
+    "The square roots of 100 and 50 are 10 and 7.07. Simulated: "
+    f"{method.spread(noise):.2f} and {method.spread(half):.2f}. The spread falls, "
+    "and nothing was learnt."
 )
 
 # %% [markdown]
@@ -486,11 +494,7 @@ page.say(
 shares = [
     np.nansum(part[test]) / np.nansum(total[test]) for part in (regular, known)
 ]
-page.say(
-    "{:.0%} by its own labels and {:.0%} by last week's. Its own labels pick exactly the cards that turned out to ride.".format(
-        *shares
-    )
-)
+page.say("{:.0%} by its own labels and {:.0%} by last week's.".format(*shares))
 
 # %% [markdown]
 # **3.** The MA terms hinted at one difference too many. Fit the total with SARIMA(1,0,1)(0,1,1),

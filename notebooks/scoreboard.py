@@ -16,7 +16,6 @@
 from html import escape
 
 import pandas as pd
-
 from railnb.evaluation import claims as rule
 from railnb.publish import summary
 from railnb.publish.page import Page, cell_text, interval_html, verdict_html
@@ -26,7 +25,9 @@ claims, models, cities = summary.read(page.results)
 if claims.simulated.any() or models.simulated.any():
     page.banner(
         "Illustration only",
-        "These results come from simulated data. They show how the audit works, and are no evidence about any method. `railnb audit` runs it on real cities.",
+        "These results come from simulated data. They show how the audit works, "
+        "and are no evidence about any method. `railnb audit` runs it on real "
+        "cities.",
     )
 
 
@@ -47,7 +48,11 @@ def show_claims(chapter: str) -> None:
             f"{link(row, row.city)} {verdict_html(row.verdict)} {interval_html(row)}"
             for row in ours.itertuples()
         ]
-        about = f"{escape(claim['claim'])}<br><small>Printed: {escape(claim['printed'])}.<br>Ours: {escape(claim['measure'])}.</small>"
+        about = (
+            f"{escape(claim['claim'])}<br><small>Printed: "
+            f"{escape(claim['printed'])}.<br>Ours: "
+            f"{escape(claim['measure'])}.</small>"
+        )
         cells.append((about, "<br>".join(lines) or verdict_html(rule.UNTESTED)))
     caption = "A positive value supports the claim." + (
         f" Not run on: {', '.join(absent)}." if absent else ""
@@ -145,7 +150,8 @@ show_claims("pooled")
 # %% tags=["hide-input"]
 for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
     cells = [
-        f"{link(row, f'{row.relative_MAE:.2f}')}<br><small>{row.coverage:.0f}%, {cell_text(round(1000 * row.seconds))} ms</small>"
+        f"{link(row, f'{row.relative_MAE:.2f}')}<br><small>{row.coverage:.0f}%, "
+        f"{cell_text(round(1000 * row.seconds))} ms</small>"
         for row in found.itertuples()
     ]
     order = found.groupby("model").relative_MAE.mean().sort_values().index

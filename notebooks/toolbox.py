@@ -25,7 +25,6 @@ horizon = 4  # slots ahead
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-
 import railnb
 from railnb import arima
 from railnb.evaluation.backtest import compare
@@ -51,7 +50,7 @@ first, last = counts.days[test[[0, -1]]]
 # |---|---|---|
 # | `last-value` | the latest count | slots are short and the flow changes slowly |
 # | `last-week` | the same slot a week ago | weeks repeat and counts are large |
-# | `profile` | the slot's mean over earlier days of the same type | days repeat; averaging removes noise |
+# | `profile` | the slot's mean over earlier days of its type | days repeat, with noise |
 #
 # ## The backtest
 #
@@ -89,7 +88,8 @@ page.figure(
 # $$
 #
 # $$
-# \text{MAPE} = 100\,\overline{|e| / y}, \qquad \text{WMAPE} = 100\,\overline{|e|} \,/\, \overline{y}
+# \text{MAPE} = 100\,\overline{|e| / y}, \qquad
+# \text{WMAPE} = 100\,\overline{|e|} \,/\, \overline{y}
 # $$
 #
 # - **MAE** and **RMSE** are in passengers. RMSE cares more about big misses.
@@ -209,11 +209,13 @@ fitted = arima.fit(y, (1, 0, 1), (0, 1, 1, one.per_day))
 # %% tags=["hide-input"]
 page.figure(
     plots.correlogram(y, one.per_day + 8),
-    f"The counts at {one.labels[0]}: each slot resembles its neighbours, and the same slot a day before.",
+    f"The counts at {one.labels[0]}: each slot resembles its neighbours, and the "
+    "same slot a day before.",
 )
 page.figure(
     plots.correlogram(fitted.residuals, one.per_day + 8),
-    "The residuals of SARIMA(1,0,1)(0,1,1). Bars outside the grey band are pattern that the model has missed.",
+    "The residuals of SARIMA(1,0,1)(0,1,1). Bars outside the grey band are "
+    "pattern that the model has missed.",
 )
 
 # %% [markdown]
@@ -230,7 +232,8 @@ shrunk = {
 page.table(
     "exercise-shrunk",
     compare(actual, shrunk, "profile"),
-    "Too low a forecast costs at most 100% and too high a one has no limit, so MAPE is lenient on low forecasts.",
+    "Too low a forecast costs at most 100% and too high a one has no limit, so "
+    "MAPE is lenient on low forecasts.",
 )
 
 # %% [markdown]

@@ -14,7 +14,6 @@
 
 # %% tags=["hide-input"]
 import pandas as pd
-
 from railnb.publish import plots, summary
 from railnb.publish.page import Page
 
@@ -23,7 +22,8 @@ claims, models, _ = summary.read(page.results)
 if claims.simulated.any() or models.simulated.any():
     page.banner(
         "Illustration only",
-        "These results come from simulated data. For advice, build the book on your own city or run `railnb audit`.",
+        "These results come from simulated data. For advice, build the book on "
+        "your own city or run `railnb audit`.",
     )
 
 
@@ -36,8 +36,11 @@ def advise(days: str) -> None:
         mean = table.dropna().apply(summary.mean_ratio, axis=1).sort_values()
         best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
         page.say(
-            f"{horizon} slot(s) ahead, {best} has the lowest error: {mean.iloc[0]:.0%} of the profile's, and first in {wins} of {table.shape[1]} "
-            f"{'city' if table.shape[1] == 1 else 'cities'}. Next is {mean.index[1]}, at {mean.iloc[1]:.0%}."
+            f"{horizon} slot(s) ahead, {best} has the lowest error: "
+            f"{mean.iloc[0]:.0%} of the profile's, and first in {wins} of "
+            f"{table.shape[1]} "
+            f"{'city' if table.shape[1] == 1 else 'cities'}. Next is "
+            f"{mean.index[1]}, at {mean.iloc[1]:.0%}."
         )
 
 
@@ -83,7 +86,8 @@ advise("holiday")
 advise("workday entries")
 for row in models.query("model == 'rider-split' and horizon == 1").itertuples():
     page.say(
-        f"In {row.city}, rider-split has {row.relative_MAE:.0%} of the profile's error one slot ahead."
+        f"In {row.city}, rider-split has {row.relative_MAE:.0%} of the profile's "
+        "error one slot ahead."
     )
 
 # %% [markdown]
@@ -101,7 +105,9 @@ page.table(
 if len(overall):
     miss = (overall[["lowest coverage", "highest coverage"]] - 90).abs().max(axis=1)
     page.say(
-        f"The intervals of {miss.idxmin()} stay closest to 90%, within {miss.min():.1f} points in every city. Those of {miss.idxmax()} are furthest off."
+        f"The intervals of {miss.idxmin()} stay closest to 90%, within "
+        f"{miss.min():.1f} points in every city. Those of {miss.idxmax()} are "
+        "furthest off."
     )
 
 # %% [markdown]

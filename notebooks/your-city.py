@@ -20,7 +20,6 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-
 import railnb
 from railnb import cli
 from railnb.publish import plots

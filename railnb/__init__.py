@@ -13,7 +13,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 _HOMES = {
     "load": "data.city",
-    "init": "data.propose",
+    "init": "data.propose.write",
     "check": "publish.chapters",
     "backtest": "evaluation.backtest",
     "forecast": "evaluation.backtest",

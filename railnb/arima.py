@@ -31,7 +31,7 @@ CHEAP = 4000  # length x lags. Short series have the most local optima, and affo
 
 @dataclass(frozen=True)
 class Arima:
-    """A series with a model's parameters, in statsmodels' order: phi, theta, Phi, Theta, sigma^2."""
+    """A series and its parameters, in statsmodels' order: phi, theta, Phi, Theta, sigma^2."""
 
     y: np.ndarray
     order: Order

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -128,6 +129,8 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a failed build or a difference, 2 bad input, 130 interrupted."""
     arguments = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a station's script
+        sys.stdout.reconfigure(errors="backslashreplace")
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(arguments.run(arguments) or 0)
@@ -137,7 +140,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), 1)
     except OSError as error:
         cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-        return _fail(f"{cause}. Earlier output is unchanged.", 1 if error.errno == errno.ENOSPC else 2)
+        return _fail(
+            f"{cause}. Earlier output is unchanged.", 1 if error.errno == errno.ENOSPC else 2
+        )
     except KeyboardInterrupt:
         return _fail("Interrupted. Earlier output is unchanged.", 130)
     finally:
@@ -169,7 +174,7 @@ def _write(frame: Any, a: Arguments, city: Any) -> None:
 
 
 def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
-    """Stand-ins are never silent: the first few are printed, and all are saved beside the output."""
+    """Stand-ins are never silent: a few are printed, and all are saved beside the output."""
     for note in notes[: 10 if a.output else None]:
         print(f"Note: {note['station']} ({note['direction']}): {note['note']}")
     if a.output and notes:
@@ -262,7 +267,8 @@ def destinations(a: Arguments) -> None:
             city, a.model, a.test_from, stations=a.station, online=not a.frozen, seed=a.seed, **days
         )
     print(
-        f"{a.model} on {city.name}{' (simulated)' if city.simulated else ''}, {'frozen' if a.frozen else 'online'}"
+        f"{a.model} on {city.name}{' (simulated)' if city.simulated else ''}, "
+        f"{'frozen' if a.frozen else 'online'}"
     )
     for name, value in result.scores().items():
         print(f"{name:18}{value:12,.{0 if name == 'trips' else 2}f}")

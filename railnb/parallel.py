@@ -39,7 +39,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
     """`function(*task)` for each task, in order."""
-    tasks, results = iter(tasks), []
+    tasks = iter(tasks)
+    results: list[Result] = []
     deadline = time.monotonic() + WORTH_WORKERS_SECONDS
     while _automatic.get() and time.monotonic() < deadline:
         if not (done := [function(*task) for task in islice(tasks, 1)]):

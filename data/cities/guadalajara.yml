@@ -9,6 +9,7 @@ tables:
   - files: [2016_03.csv, 2016_04.csv]
     layout: trips
     encoding: latin-1  # reads any bytes; the columns used are plain ASCII
+    duplicates: keep  # each row has its own trip id, so the other columns need not be read
     columns:
       card: Usuario_Id
       time: Inicio_del_viaje

@@ -29,6 +29,10 @@ class Sieve:
         self.rows, self.count = self.cells.rows.to_numpy(), self.cells["count"].to_numpy()
         dropped = self.cells[~self.kept].astype({"rows": int}).groupby("rule", observed=True)
         self.lines = {r: (g.rows.sum(), g["count"][g.rows > 0].sum()) for r, g in dropped}
+        if (timeless := self.lines.get("no time", (0, 0))[0]) > self.rows.sum() / 3:
+            raise InputError(
+                f"{self.label}: {timeless:,} rows have no date or time. Fill them in on every row."
+            )
         self.drop("no count", np.isnan(self.count))
 
     def drop(self, rule: str, where: np.ndarray) -> None:
@@ -36,7 +40,7 @@ class Sieve:
             before = self.lines.get(rule, (0, 0))
             self.lines[rule] = tuple(np.add(before, self._sums(where)))
             self.kept &= ~where
-        if not self.kept.any():
+        if not self.rows.any(where=self.kept):
             rules = ", ".join(f"{rule}: {rows:.0f}" for rule, (rows, _) in self.lines.items())
             raise InputError(f"{self.label} has no usable rows ({rules or 'it is empty'}).")
 
@@ -79,8 +83,10 @@ def assemble(
     shape = (len(series), len(days), per_day)
     if series.station.nunique() > MAX_STATIONS or np.prod(shape) > MAX_CELLS:
         raise InputError(
-            f"{label}: {shape[0]:,} series of {len(days):,} days and {per_day} slots are past the limit "
-            f"of {MAX_STATIONS:,} stations and {MAX_CELLS:,} counts. Check the station column, or use longer slots."
+            f"{label}: {shape[0]:,} series of {len(days):,} days and {per_day} slots are past "
+            "the limit "
+            f"of {MAX_STATIONS:,} stations and {MAX_CELLS:,} counts. Check the station column, "
+            "or use longer slots."
         )
     place = (row * len(days) + np.searchsorted(days, day)) * per_day + position
     if not city.counts_records:
@@ -181,7 +187,7 @@ def _series(
         name = names[each // 2]
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name, each % 2
 
-    found = sorted(np.flatnonzero(np.bincount(code[kept])), key=natural)
+    found = sorted(np.flatnonzero(np.bincount(code[kept])).tolist(), key=natural)
     row = np.full(2 * len(names) + 2, -1)
     row[found] = np.arange(len(found))
     listed = [(names[each // 2], "out" if each % 2 else "in") for each in found]
@@ -205,7 +211,8 @@ def _repeats(cells: pd.DataFrame, place: np.ndarray, sieve: Sieve, zone: str | N
     for _, clash in distinct[distinct.duplicated(key, keep=False)].groupby(key, observed=True):
         first, second = clash.iloc[0], clash.iloc[1]
         raise InputError(
-            f"{sieve.label}: station '{first.station}' ({first.direction}) has two different counts, "
+            f"{sieve.label}: station '{first.station}' ({first.direction}) has two different "
+            "counts, "
             f"{first['count']:g} and {second['count']:g}, for {first.time:%Y-%m-%d} "
             f"{clock_text(first.time.hour * 60 + first.time.minute)}. Remove one. If rows add up "
             "(gates, lines), name their column in `parts:`; if clocks went back, set `timezone:`."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import TypeAlias
 
 import holidays
 import numpy as np
@@ -12,7 +13,7 @@ from railnb.data.cityfile import CalendarOverrides
 from railnb.errors import InputError
 
 ONE_DAY = pd.Timedelta(days=1)
-Day = str | date | pd.Timestamp
+Day: TypeAlias = str | date | pd.Timestamp
 
 
 def as_day(day: Day) -> pd.Timestamp:
@@ -27,7 +28,8 @@ def days_between(days: pd.DatetimeIndex, first: Day | None, last: Day | None) ->
     if not inside.any():
         raise InputError(
             f"The data runs from {days[0].date()} to {days[-1].date()}, with no day from "
-            f"{as_day(first).date() if first else 'its start'} to {as_day(last).date() if last else 'its end'}."
+            f"{as_day(first).date() if first else 'its start'} to "
+            f"{as_day(last).date() if last else 'its end'}."
         )
     return np.flatnonzero(inside)
 

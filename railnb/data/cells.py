@@ -20,7 +20,8 @@ def count_records(rows: Rows, connection: Connection, slot: int | None) -> pd.Da
     if rows.table.columns.exit_time and rows.table.columns.destination and not rows.city.network:
         exits = f"""(
             SELECT * REPLACE (exit_time AS time, destination AS station, 'out' AS direction)
-            FROM {rows.timed(connection, exits=True)} WHERE exit_time IS NOT NULL OR rule[1] = '!')"""
+            FROM {rows.timed(connection, exits=True)}
+            WHERE exit_time IS NOT NULL OR rule[1] = '!')"""
         left = _tally(rows, connection, exits, slot)
         frames.append(left[left.rule.isna()].assign(rows=0))  # its row is counted with the entry
     return combine(frames)
@@ -65,7 +66,8 @@ def register_repeated(connection: Connection, relation: str) -> None:
 def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     """Counts as given. `source` tells apart the cells that add up within a station's slot."""
     connection.execute(f"""
-        CREATE TABLE cells AS SELECT time, count, station, direction, part, time_offset, rule, culprit,
+        CREATE TABLE cells AS
+        SELECT time, count, station, direction, part, time_offset, rule, culprit,
             hash(station, direction, part, time_offset, rule) AS kind
         FROM {rows.timed(connection)}""")
     # Names are cleaned once for each kind of cell, not once for each cell.
@@ -124,6 +126,16 @@ def _fetch(connection: Connection, query: str) -> pd.DataFrame:
     if not batches:
         return reader.schema.empty_table().to_pandas(strings_to_categorical=True)
     return pa.concat_tables(batches).to_pandas()
+
+
+def twin_spellings(cells: pd.DataFrame) -> dict[str, str]:
+    """Names that differ only in case, spacing or Unicode form, mapped to the commonest of them."""
+    first: dict[str, str] = {}
+    twins = {
+        name: first.setdefault(spelling.fold(name), name)
+        for name in cells.station.value_counts().index
+    }
+    return {name: usual for name, usual in twins.items() if name != usual}
 
 
 def combine(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -24,7 +24,7 @@ from railnb.data.counts import Counts
 from railnb.data.rows import Rows
 from railnb.data.sheets import find_files, open_sheets
 from railnb.data.simulate import SIMULATED, simulate
-from railnb.data.spelling import fold
+from railnb.data.spelling import header_key
 from railnb.data.trips import Trips, read_trips
 from railnb.errors import InputError, Unsupported
 from railnb.resources import ROOT, scratch
@@ -131,7 +131,7 @@ def _describe(
 def _standard(pattern: str, name: str) -> CityFile:
     """The city file of a table that already has the standard columns."""
     sheet = open_sheets(find_files([pattern], Path())[0], ["time"], header=True)[0]
-    have = set(map(fold, sheet.names))
+    have = set(map(header_key, sheet.names))
     layout, roles = "counts", "time station direction count"
     if "count" not in have and "direction" in have:
         layout, roles = "taps", "time card station direction"
@@ -141,10 +141,11 @@ def _standard(pattern: str, name: str) -> CityFile:
         have >= {"count", "station"} or ("card" in have and "count" not in have)
     ):
         raise InputError(
-            f"{sheet.label} has the columns {sheet.names[:15]}, not `time, station, direction, count` "
+            f"{sheet.label} has the columns {sheet.names[:15]}, not `time, station, direction, "
+            "count` "
             "or `card, time, origin, destination`. `railnb init` writes a city file for it."
         )
-    named = {role: role for role in roles.split() if role in have}
+    named = {role: role for role in roles.split() if header_key(role) in have}
     if layout == "trips" and "station" in have:
         named.setdefault("origin", "station")
     table = Table(files=[pattern], layout=layout, columns=Columns(**named))
@@ -165,7 +166,11 @@ def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
     counted = [r for r in tables if spec.counts_records or r.table.layout not in RECORD_LAYOUTS]
     reader = partial(cells.count_records, slot=slot) if spec.counts_records else cells.read_counts
     label = ", ".join(dict.fromkeys(rows.label for rows in counted))
-    counts, ledger = assemble(cells.combine([r.read(reader) for r in counted]), spec, label, slot)
+    found = cells.combine([rows.read(reader) for rows in counted])
+    if twins := cells.twin_spellings(found):
+        spec.aliases = {old: twins.get(new, new) for old, new in spec.aliases.items()} | twins
+        found = cells.combine([rows.read(reader) for rows in counted])
+    counts, ledger = assemble(found, spec, label, slot)
     files = find_files([pattern for table in chosen for pattern in table.files], folder)
     with_cards = [rows for rows in tables if rows.table.columns.card]
     counts = counts.coarsen(slot or counts.slot)

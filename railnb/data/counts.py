@@ -1,6 +1,6 @@
 """The counts table, held as an array [series, day, slot] over service slots only."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -63,10 +63,10 @@ class Counts:
 
     def take(self, rows: np.ndarray | Sequence[int]) -> "Counts":
         series = self.series.iloc[np.asarray(rows)].reset_index(drop=True)
-        return replace(self._cut(np.s_[np.asarray(rows)]), series=series)
+        return replace(self._each(lambda array: array[np.asarray(rows)]), series=series)
 
     def on(self, days: np.ndarray | slice) -> "Counts":
-        return replace(self._cut(np.s_[:, days]), days=self.days[days])
+        return replace(self._each(lambda array: array[:, days]), days=self.days[days])
 
     def during(self, first: Day | None, last: Day | None) -> "Counts":
         days = days_between(self.days, first, last)
@@ -75,7 +75,9 @@ class Counts:
     def between(self, start: int, end: int) -> "Counts":
         """The slots that start from `start` and before `end`, in minutes."""
         inside = (self.minutes >= start) & (self.minutes < end)
-        return replace(self._cut(np.s_[:, :, inside]), start=int(self.minutes[inside][0]))
+        return replace(
+            self._each(lambda array: array[:, :, inside]), start=int(self.minutes[inside][0])
+        )
 
     def stations(self, names: Sequence[str]) -> "Counts":
         known = list(self.series.station.unique())
@@ -128,14 +130,9 @@ class Counts:
         coming = pd.date_range(self.days[-1] + ONE_DAY, periods=2 * extra_days + 21)
         if self.workday.all() and (self.days[-1] - self.days[0]).days >= 7:
             coming = coming[self.calendar.workdays(coming)]
-        values, tail = (
-            None
-            if a is None
-            else np.pad(a, ((0, 0), (0, extra_days), (0, 0)), constant_values=np.nan)
-            for a in (self.values, self.tail)
-        )
-        assert values is not None
-        return replace(self, values=values, tail=tail, days=self.days.append(coming[:extra_days]))
+        empty = ((0, 0), (0, extra_days), (0, 0))
+        longer = self._each(lambda array: np.pad(array, empty, constant_values=np.nan))
+        return replace(longer, days=self.days.append(coming[:extra_days]))
 
     def to_frame(self) -> pd.DataFrame:
         """`time, station, direction, count`, with no row for a missing slot."""
@@ -148,6 +145,6 @@ class Counts:
         frame.insert(0, "time", self.times[step])
         return frame.assign(count=count if (count % 1).any() else count.astype(np.int64))
 
-    def _cut(self, index: object) -> "Counts":
-        tail = None if self.tail is None else self.tail[index]  # type: ignore[call-overload]
-        return replace(self, values=self.values[index], tail=tail)  # type: ignore[call-overload]
+    def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Counts":
+        tail = None if self.tail is None else change(self.tail)
+        return replace(self, values=change(self.values), tail=tail)

@@ -108,7 +108,8 @@ class Journeys:
             connection.execute(f"""
                 CREATE VIEW chosen AS FROM trips
                     WHERE epoch(time) >= {start} AND epoch(time) < {end} AND {sampled};
-                CREATE TABLE cards AS SELECT card, (row_number() OVER (ORDER BY card) - 1)::INT AS code
+                CREATE TABLE cards AS
+                    SELECT card, (row_number() OVER (ORDER BY card) - 1)::INT AS code
                     FROM (SELECT DISTINCT card FROM chosen);
                 CREATE TABLE stops AS SELECT name, row_number() OVER (ORDER BY name) - 1 AS code
                     FROM (SELECT origin FROM chosen UNION SELECT destination FROM chosen) t(name)

@@ -15,9 +15,12 @@ def summary(city: City) -> str:
     counts = city.counts
     end = counts.start + counts.per_day * counts.slot
     return (
-        f"{city.name}{' (simulated)' if city.simulated else ''}: {counts.series.station.nunique():,} "
-        f"station(s), {len(counts.days):,} days from {counts.days[0].date()} to {counts.days[-1].date()}, "
-        f"{counts.per_day} slots of {counts.slot} minutes from {clock_text(counts.start)} to {clock_text(end)}."
+        f"{city.name}{' (simulated)' if city.simulated else ''}: "
+        f"{counts.series.station.nunique():,} "
+        f"station(s), {len(counts.days):,} days from {counts.days[0].date()} to "
+        f"{counts.days[-1].date()}, "
+        f"{counts.per_day} slots of {counts.slot} minutes from {clock_text(counts.start)} to "
+        f"{clock_text(end)}."
     )
 
 

@@ -72,7 +72,7 @@ def _grid(sheet: Sheet, table: Table) -> pd.DataFrame:
 
 
 def _outline(sheet: Sheet, table: Table) -> Sheet:
-    """A pivot table: level 1 rows name a station, and the rows with a time below hold its counts."""
+    """A pivot table: a level 1 row names a station, and the times below hold its counts."""
     label, level = (int(sheet.column(table.columns.named()[r])[1:]) for r in ("station", "level"))
     others = [i for i in range(len(sheet.names)) if i not in (label, level)]
     flat, station, part = [["station", "part", "time", *(sheet.names[i] for i in others)]], "", 0

@@ -19,6 +19,7 @@ from railnb.data.times import with_time
 from railnb.errors import InputError
 
 Result = TypeVar("Result")
+NO_CARD = ("", "-", "NaN", "nan", "NULL", "null", "N/A", "n/a")
 # What stops a run. Each is a value of the column `rule`, beside the rules that only drop a row.
 FAULTS = {
     "!time": "is not a date and time. Correct it, or leave such rows out with `drop:`",
@@ -83,7 +84,9 @@ class Rows:
         alike: dict[tuple[str, ...], list[Sheet]] = {}
         for sheet in self.sheets:  # one scan for many files takes far less memory than one each
             alike.setdefault((*sheet.reader, *sheet.names), []).append(sheet)
-        scans = (f"{self._select(first)} FROM {first.sql(*rest)}" for first, *rest in alike.values())
+        scans = (
+            f"{self._select(first)} FROM {first.sql(*rest)}" for first, *rest in alike.values()
+        )
         source = f"({' UNION ALL '.join(scans)})"
         split = table.layout in ("wide-dates", "wide-times") or bool(
             columns.date and (columns.time or columns.hour)
@@ -100,13 +103,19 @@ class Rows:
         source, at = parse(source, "time"), "time_at"
         if table.next_day_before:
             early = f"hour(time_at) * 60 + minute(time_at) < {table.next_day_before}"
-            at = f"time_at + to_days(({early} AND NOT regexp_matches(time::VARCHAR, '^2[4-9]\\b'))::INT)"
+            at = (
+                f"time_at + to_days(({early} AND NOT regexp_matches(time::VARCHAR, "
+                "'^2[4-9]\\b'))::INT)"
+            )
         text = "concat_ws(' | ', date, time)" if split else "time::VARCHAR"
         left, bad_exit = "NULL::TIMESTAMP", "false"
         if exits and columns.exit_time:
             source, left = parse(source, "exit_time"), "exit_time_at"
             left += f" + to_days((exit_time_at < {at})::INT)" if split else ""
-            bad_exit = f"CASE WHEN {left} IS NULL THEN NOT {one_of('exit_time::VARCHAR', spelling.MISSING)} END"
+            bad_exit = (
+                f"CASE WHEN {left} IS NULL THEN NOT "
+                f"{one_of('exit_time::VARCHAR', spelling.MISSING)} END"
+            )
         totals = literal(rf"(^|\| )({'|'.join(spelling.TOTALS)})($|[ :：])")
         headers = [name for role, name in columns.named().items() if role in ("time", "date")]
         return f"""(
@@ -118,6 +127,7 @@ class Rows:
                     WHEN lone THEN 'empty row or note'
                     WHEN {one_of("station", spelling.TOTALS)} THEN 'total row'
                     WHEN {one_of("time::VARCHAR", spelling.MISSING)} THEN 'no time'
+                    WHEN {split} AND coalesce(trim(date::VARCHAR), '') = '' THEN 'no time'
                     ELSE '!time' END
                 WHEN {bad_exit} THEN '!time'
                 WHEN trim(extra) <> '' THEN '!extra'
@@ -133,7 +143,10 @@ class Rows:
         """A station's name after `station_pattern` and `aliases`; NULL if it has none."""
         name = f"trim({column})"
         # railnb writes an apostrophe before a name that a spreadsheet would run as a formula.
-        name = f"CASE WHEN {column}[:2] IN ('''=', '''+', '''-', '''@') THEN trim({column}[2:]) ELSE {name} END"
+        name = (
+            f"CASE WHEN {column}[:2] IN ('''=', '''+', '''-', '''@') THEN trim({column}[2:]) "
+            f"ELSE {name} END"
+        )
         if self.table.station_pattern:
             name = f"regexp_extract({name}, {literal(self.table.station_pattern.pattern)}, 1)"
         cases = " ".join(
@@ -192,7 +205,7 @@ class Rows:
             "extra": "extra",
         }
         if table.layout in RECORD_LAYOUTS:
-            roles["card"] = f"nullif({roles['card']}, '')"
+            roles["card"] = f"CASE WHEN {roles['card']} NOT IN {NO_CARD} THEN {roles['card']} END"
             whole_row = f"hash({', '.join(f'c{i}' for i in by_name)})"
             roles["fingerprint"] = f"CASE WHEN {roles['card']} IS NOT NULL THEN {whole_row} END"
             roles["lone"] = (

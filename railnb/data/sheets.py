@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from railnb.data.spelling import MISSING, fold, parse_clock, parse_date
+from railnb.data.spelling import MISSING, fold, header_key, parse_clock, parse_date
 from railnb.data.sql import file_literal, literal
 from railnb.errors import InputError
 from railnb.resources import scratch
@@ -49,7 +49,7 @@ class Sheet:
         return f"{self.reader[0]}[{files}]{self.reader[1]}"
 
     def column(self, name: str) -> str:
-        found = [i for i, each in enumerate(self.names) if fold(each) == fold(name)]
+        found = [i for i, each in enumerate(self.names) if header_key(each) == header_key(name)]
         if len(found) != 1:
             cause = "two columns are" if found else "no column is"
             raise InputError(f"{self.label}: {cause} called '{name}'. It has {self.names[:15]}.")
@@ -155,7 +155,10 @@ def _parquet(path: Path) -> Sheet:
         elif zone or not pa.types.is_timestamp(each.type):
             name = f"{name}::VARCHAR"
         columns.append(f"{name} AS c{i}")
-    reader = f"(SELECT {', '.join(columns)}, NULL::VARCHAR AS extra FROM read_parquet(", ", hive_partitioning=false))"
+    reader = (
+        f"(SELECT {', '.join(columns)}, NULL::VARCHAR AS extra FROM read_parquet(",
+        ", hive_partitioning=false))",
+    )
     return Sheet(path.name, [each.name for each in fields], path, reader)
 
 
@@ -197,18 +200,32 @@ def _delimited(
     parallel = not small and len(rows) == len(lines)
     options = (
         f", auto_detect=false, header={in_place and header}, "
-        f"delim={literal(delimiter)}, quote='\"', escape='\"', columns={columns}, hive_partitioning=false, "
+        f"delim={literal(delimiter)}, quote='\"', escape='\"', columns={columns}, "
+        "hive_partitioning=false, "
         f"null_padding=true, strict_mode=false, parallel={parallel}, buffer_size=4194304)"
     )
     blank = tuple(i for i, name in enumerate(headers) if header and not name)
     cut = 0 if in_place else skipped
-    return Sheet(label, names, text, ("read_csv(", options), text, delimiter, cut, worksheet, encoding, header, blank)
+    return Sheet(
+        label,
+        names,
+        text,
+        ("read_csv(", options),
+        text,
+        delimiter,
+        cut,
+        worksheet,
+        encoding,
+        header,
+        blank,
+    )
 
 
 def _encoding(raw: IO[bytes], label: str) -> str:
     start = raw.read(200_000)
     whole_lines = start if len(start) < 200_000 or b"\0" in start else start.rpartition(b"\n")[0]
-    best = charset_normalizer.from_bytes(whole_lines).best()
+    matches = charset_normalizer.from_bytes(whole_lines, threshold=0.5)
+    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise InputError(f"{label} is not text in a known encoding. Set `encoding:` if it is.")
     return "utf-8" if best.encoding == "ascii" else best.encoding
@@ -223,7 +240,7 @@ def _regularity(lines: list[str], delimiter: str) -> int:
 def cell_kind(cell: str) -> str:
     if fold(cell) in MISSING:
         return "blank"
-    if re.fullmatch(r"[-+]?\d[\d,' \xa0]*(\.\d+)?|\d{1,3}(\.\d{3})+", cell):
+    if re.fullmatch(r"[-+]?\d[\d,' \xa0]*(\.\d+)?([eE][-+]?\d+)?|\d{1,3}(\.\d{3})+", cell):
         return "number"
     day = re.split(r"[ T]\d\d?[:时時h]", cell)[0]
     if parse_date(day, True) or parse_date(day, False):
@@ -236,8 +253,8 @@ def _find_header(
 ) -> tuple[int, bool]:
     """The header's position and True, or the first data row's and False."""
     for position, row in enumerate(rows if wanted and header else ()):
-        names = {fold(name or str(i)) for i, name in enumerate(row, 1)}
-        if sum(map(bool, row)) > 1 and names >= set(map(fold, wanted)):
+        names = {header_key(name or str(i)) for i, name in enumerate(row, 1)}
+        if sum(map(bool, row)) > 1 and names >= set(map(header_key, wanted)):
             return position, True
     filled = [i for i, row in enumerate(rows) if any(row)]
     kinds = {i: [cell_kind(cell) for cell in rows[i][:40]] for i in filled}
@@ -254,8 +271,10 @@ def _find_header(
     above = [i for i in filled if i < first and 2 * sum(map(bool, rows[i][:40])) > width]
     if header is False or (header is None and not above):
         return min(first, filled[-1]), False
+
     # A subtotal or an odd first row may stand between the header and the data.
-    likeness = {
-        i: sum(kinds[i][j] == usual[j] for j in telling if j < len(kinds[i])) for i in above
-    }
-    return min(reversed(above), key=likeness.__getitem__, default=filled[0]), True
+    def unlike_data(i: int) -> tuple[int, int, int]:
+        alike = sum(kinds[i][j] == usual[j] for j in telling if j < len(kinds[i]))
+        return -alike, len({*rows[i]} - {""}), i
+
+    return max(above, key=unlike_data, default=filled[0]), True

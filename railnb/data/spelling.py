@@ -43,6 +43,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def header_key(text: str) -> str:
+    """`Exit Time`, `exit-time` and `exit_time` are one header."""
+    return re.sub(r"[ _-]", "", fold(text))
+
+
 def parse_date(text: str, day_first: bool) -> date | None:
     text = fold(text)
     try:
@@ -69,6 +74,11 @@ def day_first(texts: Iterable[str]) -> bool | None:
     if votes:
         return 2 * sum(votes) >= len(votes)
     return None if any(first != second for first, second in readings) else True
+
+
+def order_matters(texts: Iterable[str]) -> str:
+    """A date that reads differently with the day or the month first; "" if there is none."""
+    return min((t for t in texts if parse_date(t, True) != parse_date(t, False)), default="")
 
 
 def parse_clock(text: str, stamped: bool = False) -> tuple[int, int | None] | None:

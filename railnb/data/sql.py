@@ -16,7 +16,11 @@ Connection = duckdb.DuckDBPyConnection
 @contextmanager
 def connect() -> Iterator[Connection]:
     """A connection that spills to disk instead of growing past its memory limit."""
-    settings = {"memory_limit": "1500MB", "temp_directory": str(scratch()), "preserve_insertion_order": False}
+    settings = {
+        "memory_limit": "1500MB",
+        "temp_directory": str(scratch()),
+        "preserve_insertion_order": False,
+    }
     try:
         with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
             yield connection.execute("SET TimeZone = 'UTC'")

@@ -89,9 +89,7 @@ def _date_and_clock(column: str, sample: list[str], split: bool) -> str:
 def _dates(texts: list[str], day_first: bool | None, label: str) -> pd.DataFrame:
     day_first = spelling.day_first(texts) if day_first is None else day_first
     if day_first is None:
-        example = min(
-            t for t in texts if spelling.parse_date(t, True) != spelling.parse_date(t, False)
-        )
+        example = spelling.order_matters(texts)
         raise InputError(
             f"{label}: the date '{example.strip()}' is ambiguous: day or month first? "
             "Set `day_first:` in a city file (`railnb init` writes one)."

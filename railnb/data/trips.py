@@ -37,7 +37,9 @@ class Trips:
     def connect(self) -> Iterator[Connection]:
         """A connection with the view `trips`."""
         with connect() as connection:
-            yield connection.execute(f"CREATE VIEW trips AS FROM read_parquet({file_literal(self.path)})")
+            yield connection.execute(
+                f"CREATE VIEW trips AS FROM read_parquet({file_literal(self.path)})"
+            )
 
     def query(self, sql: str, **parameters: object) -> pd.DataFrame:
         with self.connect() as connection:
@@ -51,12 +53,16 @@ def read_trips(tables: list[Rows]) -> Trips:
     path, paired = scratch(".parquet"), any(rows.table.layout == "taps" for rows in tables)
     with connect() as connection:
         day = "time::DATE - DATE '1970-01-01'"
-        by_day = f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1 ORDER BY 1"
+        by_day = (
+            f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1 "
+            "ORDER BY 1"
+        )
         if (rows := connection.sql(by_day).df().set_index("day").n).empty:
             raise Unsupported(f"{tables[0].label} has no record with a personal card id.")
         connection.execute(f"""
             CREATE VIEW records AS SELECT * REPLACE (coalesce(rule, CASE
-                WHEN list_contains({stray_days(rows).tolist()}::BIGINT[], {day}) THEN 'stray date' END) AS rule)
+                WHEN list_contains({stray_days(rows).tolist()}::BIGINT[], {day})
+                THEN 'stray date' END) AS rule)
             FROM {records}""")
         usable = "(FROM records WHERE rule IS NULL)"
         if any(rows.table.duplicates == "drop" for rows in tables):
@@ -79,7 +85,8 @@ def read_trips(tables: list[Rows]) -> Trips:
                 FROM sorted WHERE outcome LIKE 'kept:%') TO {literal(path)}""")
         ledger = connection.sql("""
             SELECT 'read' AS outcome, count(*) AS rows FROM records
-            UNION ALL SELECT 'dropped: ' || rule, count(*) FROM records WHERE rule IS NOT NULL GROUP BY 1
+            UNION ALL SELECT 'dropped: ' || rule, count(*)
+                FROM records WHERE rule IS NOT NULL GROUP BY 1
             UNION ALL SELECT outcome, count(*) FROM sorted GROUP BY 1
             UNION ALL SELECT 'dropped: duplicate row',
                 (SELECT count(*) FROM records WHERE rule IS NULL) - (SELECT count(*) FROM sorted)
@@ -114,7 +121,8 @@ def _pair(taps: str) -> str:
     """An entry and the card's next tap make a trip if that tap is an exit within the limit."""
     limit = f"INTERVAL {LONGEST_TRIP_HOURS} HOUR"
     return f"""
-        SELECT card, time, origin, CASE WHEN closed THEN next_station ELSE destination END AS destination,
+        SELECT card, time, origin,
+            CASE WHEN closed THEN next_station ELSE destination END AS destination,
             CASE WHEN closed THEN next_time ELSE exit_time END AS exit_time,
             CASE WHEN direction = 'out' AND opened THEN 'merged: exit of a trip'
                 WHEN direction = 'out' THEN 'dropped: exit with no entry' END AS outcome

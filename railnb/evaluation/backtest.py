@@ -36,7 +36,7 @@ class Backtest:
         part: int = 0,
         labels: list[str] | None = None,
     ) -> np.ndarray:
-        """The mean (part 0), lower (1) or upper (2) as [series, day, slot]; NaN where it has none."""
+        """The mean (part 0), lower (1) or upper (2) as [series, day, slot]; NaN if none."""
         padded = np.pad(
             self.values[part, horizon - 1], ((0, 1), (0, 1), (0, 0)), constant_values=np.nan
         )
@@ -150,7 +150,7 @@ def predict(
 
 
 def compare(actual: np.ndarray, forecasts: dict[str, np.ndarray], reference: str) -> pd.DataFrame:
-    """Scores on the cells [..., day, slot] that all share, with each one's MAE gain on `reference`."""
+    """Scores on the cells [..., day, slot] that all share, and the MAE gains on `reference`."""
     shared = actual + 0 * sum(forecasts.values())
     rows = {}
     for name, f in forecasts.items():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from railnb.data.calendar import Calendar, Day, as_day
 from railnb.data.city import City
-from railnb.data.journeys import DAY, DAY_START, Journeys, Network, Taps, day_of, minute_of, seconds
+from railnb.data.journeys import DAY, DAY_START, Journeys, Network, Taps, seconds
 from railnb.errors import InputError, Unsupported
 from railnb.models import DESTINATION_MODELS, create
 from railnb.models.destination import DestinationModel, replay

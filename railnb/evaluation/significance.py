@@ -67,7 +67,7 @@ def totals(values: np.ndarray) -> list[np.ndarray]:
 
 
 def advantage(loss: np.ndarray, rival_loss: np.ndarray) -> Effect | None:
-    """Mean (rival's loss - loss) on the cells [..., day, slot] that both have. Positive is a win."""
+    """Mean (rival's loss - loss) on shared cells [..., day, slot]. Positive is a win."""
     blocks, basis = block_sums(np.array(totals(rival_loss - loss)))
     return bootstrap(blocks, lambda sums: sums[0] / sums[1], basis)
 
@@ -75,7 +75,7 @@ def advantage(loss: np.ndarray, rival_loss: np.ndarray) -> Effect | None:
 def contrast(
     top: np.ndarray, bottom: np.ndarray, other_top: np.ndarray, other_bottom: np.ndarray
 ) -> Effect | None:
-    """100 (sum top / sum bottom - the same of the other), for rates on different cells [day, slot]."""
+    """100 (sum top / sum bottom - the same of the other), from arrays [day, slot]."""
     parts = np.array([top, bottom, other_top, other_bottom], dtype=float)
     blocks, basis = block_sums(parts)
     if min((np.nansum(parts[i], axis=1) > 0).sum() for i in (1, 3)) < 2 and basis != FEW_DAYS:

@@ -97,7 +97,7 @@ def without_gaps(y: np.ndarray) -> np.ndarray:
 
 
 def learn_denoiser(days: np.ndarray, control: float) -> denoise.Denoiser:
-    """Regimes from the mean of these days [day, slot], and the setting with the best SNR on them."""
+    """Regimes from the mean of these days [day, slot], and the setting with the best SNR."""
     points = denoise.change_points(np.nan_to_num(mean_of(days, 0)), control)
     return denoise.choose_denoiser(without_gaps(days), denoise.regimes(points, days.shape[1]))[0]
 

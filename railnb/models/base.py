@@ -16,6 +16,7 @@ from railnb.errors import Unsupported
 
 LEVEL = 0.9
 Z = 1.6448536269514722  # the normal quantile of a 90% interval
+Notes = list[tuple[int | np.integer, str]]  # (series, what was done instead)
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Forecast:
     """`values` is [mean / lower / upper, series, origin, horizon]."""
 
     values: np.ndarray
-    notes: list[tuple[int, str]] = field(default_factory=list)  # (series, what was done instead)
+    notes: Notes = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,6 @@ from railnb.models.base import (
     Forecast,
     Forecaster,
     carry_forward,
-    needs_days,
     needs_days_of_each_type,
     targets,
 )
@@ -53,7 +52,7 @@ def _from_earlier_days(
     horizon: int,
     running: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
-    """A running summary of the target's slot, over the days of its kind that the origin has seen."""
+    """A running summary of the target's slot, over the days of its kind seen by the origin."""
     day, slot = np.divmod(targets(counts, origins, horizon), counts.per_day)
     days_seen = -((slot - origins[:, None]) // counts.per_day)
     mean = np.full((len(counts.series), *day.shape), np.nan)

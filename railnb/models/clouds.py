@@ -55,7 +55,8 @@ def peak_transform(
     Put a bell on the highest point of what is left, give it the width that leaves least, and
     subtract it, until no point is above `tolerance` times the highest. Returns clouds and a_i.
     """
-    t, left, found = np.arange(len(profile)), profile.astype(float), []
+    t, left = np.arange(len(profile)), profile.astype(float)
+    found: list[tuple[int, float, float]] = []
     widths = np.geomspace(0.5, min(len(profile) / 4, widest), 60)
     shapes = bell(np.arange(-len(t) + 1, len(t)), 0, widths[:, None])
     while left.max() > tolerance * profile.max() and len(found) < MAX_PEAKS:

@@ -8,7 +8,9 @@ GROUP_SIZE = 150
 MAX_GROUPS = 10
 
 
-def error_quantiles(errors: np.ndarray, past_key: np.ndarray, key: np.ndarray) -> np.ndarray:
+def error_quantiles(
+    errors: np.ndarray, past_key: np.ndarray, key: np.ndarray, level: float = LEVEL
+) -> np.ndarray:
     """The 5% and 95% quantiles [2, *key.shape] of past errors with a similar key.
 
     Past errors are cut into equal groups by their key. In a group of n, the upper quantile is
@@ -23,7 +25,7 @@ def error_quantiles(errors: np.ndarray, past_key: np.ndarray, key: np.ndarray) -
     past_group, quantiles = np.searchsorted(edges, past_key, "right"), []
     for group in range(len(edges) + 1):
         ordered = np.sort(errors[past_group == group])
-        rank = min(int(np.ceil((1 + LEVEL) / 2 * (len(ordered) + 1))), len(ordered))
+        rank = min(int(np.ceil((1 + level) / 2 * (len(ordered) + 1))), len(ordered))
         quantiles.append((ordered[-rank], ordered[rank - 1]))
     return np.array(quantiles).T[:, np.searchsorted(edges, key, "right")]
 

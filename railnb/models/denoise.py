@@ -20,7 +20,7 @@ def waves(y: np.ndarray) -> np.ndarray:
 
 
 def change_points(y: np.ndarray, control: float = 0.8) -> np.ndarray:
-    """Reconstructed: keep a wave's start b if |mean(y[last kept : b]) - mean(wave)| / sd(y) > control."""
+    """Reconstructed: keep b if |mean(y[last kept : b]) - mean(wave from b)| > control sd(y)."""
     starts, kept = waves(y), [0]
     for start, end in zip(starts[1:], np.r_[starts, len(y)][2:], strict=True):
         if abs(y[kept[-1] : start].mean() - y[start:end].mean()) > control * y.std():
@@ -84,7 +84,7 @@ class Denoiser:
     limit: np.ndarray  # by slot
 
     def whole(self, y: np.ndarray) -> np.ndarray:
-        """Each value is rebuilt from both its neighbours: fine for a picture, a leak in a forecast."""
+        """Each value is rebuilt from both sides: fine for a picture, a leak in a forecast."""
         return shrink(y, np.resize(self.limit, len(y)), self.wavelet, self.level).round()
 
     def past_only(self, y: np.ndarray) -> np.ndarray:

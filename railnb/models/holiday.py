@@ -12,7 +12,7 @@ from railnb.data.calendar import ONE_DAY, Holiday
 from railnb.data.city import City
 from railnb.data.counts import Counts
 from railnb.errors import Unsupported
-from railnb.models.base import Forecast, Forecaster, mean_of, normal_interval, require
+from railnb.models.base import Forecast, Forecaster, Notes, mean_of, normal_interval, require
 from railnb.models.per_series import per_series
 from railnb.models.sarima import NOT_CONVERGED
 
@@ -73,7 +73,7 @@ def baseline(coefficient: np.ndarray, new_week: np.ndarray) -> np.ndarray:
 
 
 def arch_p_value(residuals: np.ndarray) -> float:
-    """Engle's LM test: regress a_t^2 on its own past; n R^2 is chi-squared if variance is constant."""
+    """Engle's LM test: regress a_t^2 on its past; n R^2 is chi-squared at constant variance."""
     from statsmodels.stats.diagnostic import het_arch
 
     with warnings.catch_warnings(action="ignore"):
@@ -109,7 +109,7 @@ def fit_garch(residuals: np.ndarray) -> Garch:
 
     known = residuals[np.isfinite(residuals)]
     variance = float(np.mean(known**2))
-    model = arch_model(known / np.sqrt(variance), mean="Zero", rescale=False)
+    model = arch_model(known / np.sqrt(variance), mean="zero", rescale=False)
     result = model.fit(disp="off", show_warning=False, tol=1e-10)
     omega, alpha, beta = result.params
     return Garch(omega * variance, alpha, beta, variance, result.convergence_flag == 0)
@@ -161,13 +161,17 @@ class HolidayModel(Forecaster):
 
     def refusals(self, city: City, first_day: int) -> list[str]:
         known = {day for pair in holiday_pairs(city.counts) for day in pair.new}
-        reason = "it forecasts only a holiday that the data also holds a year earlier, each with the week before it"
+        reason = (
+            "it forecasts only a holiday that the data also holds a year earlier, each with "
+            "the week before it"
+        )
         return ["" if day in known else reason for day in range(len(city.counts.days))]
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
-        values, notes = np.full((3, len(city.counts.series), len(origins), horizon), np.nan), []
+        values = np.full((3, len(city.counts.series), len(origins), horizon), np.nan)
+        notes: Notes = []
         for pair in holiday_pairs(city.counts):
-            # Each holiday day carries its old day, and both weeks, so that a series is one array.
+            # One chain holds both holidays and the weeks before them.
             days = np.unique(np.r_[pair.old_week, pair.old, pair.new_week, pair.new])
             local = Pair(
                 pair.name,

@@ -7,7 +7,7 @@ import numpy as np
 
 from railnb.data.city import City
 from railnb.errors import Unsupported
-from railnb.models.base import Forecast, targets
+from railnb.models.base import Forecast, Notes, targets
 from railnb.models.baselines import Profile
 from railnb.parallel import each
 
@@ -31,7 +31,8 @@ def per_series(
     counts = city.counts
     data = counts.values if data is None else data
     steps = targets(counts, origins, horizon)
-    values, notes = np.full((3, len(data), *steps.shape), np.nan), []
+    values = np.full((3, len(data), *steps.shape), np.nan)
+    notes: Notes = []
     covered = np.zeros(steps.shape, bool)
     for days in chains:
         chain = counts.steps(days)

@@ -1,11 +1,12 @@
 """Our own forecaster: one model for the whole network, on the residuals of a profile."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from railnb.data.city import City
-from railnb.models.base import Forecast, Forecaster, needs_days, require, targets
+from railnb.models.base import LEVEL, Forecast, Forecaster, needs_days, require, targets
 from railnb.models.baselines import LastValue
 from railnb.models.conformal import error_quantiles
 from railnb.models.pooled_learner import Learner
@@ -15,6 +16,7 @@ from railnb.models.pooled_signals import Signals, day_weights, error_scale, weig
 MIN_DAYS = 3
 CALIBRATION_DAYS = 7
 HOLD_OUT_EVERY = 6
+ADAPTATION = 0.7
 BATCH = 50_000
 
 
@@ -53,9 +55,8 @@ class Pooled(Forecaster):
         counts, rng = signals.counts, np.random.default_rng(self.seed)
         train, network = signals.train_days * counts.per_day, network_forecast(signals, horizon)
         shape = (len(counts.series), train - horizon, horizon)
-        drawn = np.sort(
-            rng.choice(np.prod(shape), min(self.training_rows, np.prod(shape)), replace=False)
-        )
+        cells = math.prod(shape)
+        drawn = np.sort(rng.choice(cells, min(self.training_rows, cells), replace=False))
         row, origin, h = np.unravel_index(drawn, shape)
         origin = origin + 1
         known = np.isfinite(signals.residual[row, origin + h])
@@ -74,7 +75,9 @@ class Pooled(Forecaster):
             )
             for r, o, ahead in (learn, check)
         ]
-        return Fitted(signals, network, Learner.fit(*examples, self.rounds, self.seed), check)
+        return Fitted(
+            signals, network, Learner.fit(examples[0], examples[1], self.rounds, self.seed), check
+        )
 
     def prepare(self, city: City, first_day: int) -> tuple[Signals, int]:
         """Signals over the recent history and the test, and the steps that were cut before them."""
@@ -101,7 +104,10 @@ class Pooled(Forecaster):
 
     @staticmethod
     def forecast(fitted: Fitted, origins: np.ndarray, horizon: int) -> np.ndarray:
-        """Each morning, intervals are set afresh from recent errors that the model had not seen."""
+        """Each morning, intervals are set afresh from recent errors that the model had not seen.
+
+        The level asked of them adapts: it rises by 0.7 of yesterday's shortfall in coverage.
+        """
         counts = fitted.signals.counts
         shape = (len(counts.series), len(origins), horizon)
         cells = np.meshgrid(np.arange(shape[0]), origins, np.arange(horizon), indexing="ij")
@@ -112,13 +118,17 @@ class Pooled(Forecaster):
         step = origin + h
         error = (counts.flat[row, np.minimum(step, counts.flat.shape[1] - 1)] - mean) / spread
         values, origin_day = np.array([mean] * 3), origin // counts.per_day
+        level = LEVEL
         for day in np.unique(origins // counts.per_day):
             past = np.flatnonzero((step < day * counts.per_day) & np.isfinite(error))
             recent = past[step[past] >= (day - CALIBRATION_DAYS) * counts.per_day]
             past, today = recent if len(recent) >= 2000 else past, origin_day == day
-            values[1:, today] += (
-                error_quantiles(error[past], mean[past], mean[today]) * spread[today]
-            )
+            quantiles = error_quantiles(error[past], mean[past], mean[today], level)
+            values[1:, today] += quantiles * spread[today]
+            seen = (step[today] < (day + 1) * counts.per_day) & np.isfinite(error[today])
+            covered = (quantiles[0] <= error[today]) & (error[today] <= quantiles[1])
+            if seen.any():
+                level = np.clip(level + ADAPTATION * (LEVEL - covered[seen].mean()), 0.75, 0.98)
         return values[:, len(fitted.held_out[0]) :].reshape(3, *shape)
 
 

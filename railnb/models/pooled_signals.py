@@ -14,7 +14,7 @@ MEDIAN_DAYS = 7
 
 
 def day_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
-    """w = 2^(-days apart / 14), raised for the same weekday and all but 0 for the other day type."""
+    """w = 2^(-days apart / 14), raised for the same weekday and near 0 for the other day type."""
     days, works = counts.days, counts.workday
     weight = 0.5 ** (np.minimum(np.abs((days - days[day]).days), 400) / HALF_LIFE_DAYS)
     # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
@@ -61,7 +61,7 @@ class Signals:
         return np.array(
             [
                 day_weights(self.counts, d, (days < max(d, self.train_days)) & (days != d))
-                for d in days
+                for d in range(len(days))
             ]
         )
 

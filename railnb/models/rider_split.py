@@ -129,5 +129,5 @@ class RiderSplit(Forecaster):
             for i, orders in enumerate((self.regular, self.irregular))
         ]
         mean = results[0][0][0] + results[1][0][0]
-        variance = sum(((values[2] - values[0]) / Z) ** 2 for values, _ in results)
+        variance = np.sum([((values[2] - values[0]) / Z) ** 2 for values, _ in results], axis=0)
         return normal_interval(mean, variance), results[0][1] or results[1][1]

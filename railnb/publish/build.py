@@ -37,7 +37,7 @@ def build(
     parameters: dict[str, Any] | None = None,
     jobs: int | None = None,
 ) -> Path:
-    """Write the book of one city, or with no source each chapter's simulated one. Returns its front page."""
+    """Write one city's book, or with no source the simulated one. Returns its front page."""
     sources = [source] if source else list(dict.fromkeys(s for c in CHAPTERS for s in c.simulated))
     return _publish(sources, {}, not source, Path(output), chapters, parameters or {}, jobs)
 

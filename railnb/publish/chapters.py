@@ -38,7 +38,10 @@ def _weeks_of_cards(city: City) -> str:
         return "counts made from card records with card ids"
     if (week_of(city.counts)[paper_weeks(city.counts)[0]] > 0).sum() < 5:
         have = city.counts.workday.sum()
-        return f"three weeks of card records: to label, to train and to test; the data has {have} workdays"
+        return (
+            f"three weeks of card records: to label, to train and to test; the data has {have} "
+            "workdays"
+        )
     return _days(8)(city)
 
 

@@ -1,4 +1,4 @@
-"""What a chapter shows: sentences, tables and figures. All text is escaped; all tables are saved."""
+"""What a chapter shows: sentences, tables and figures. Text is escaped; tables are saved."""
 
 import base64
 import io
@@ -6,12 +6,13 @@ import os
 import warnings
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import joblib
 import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from railnb.data.city import City, load
 from railnb.evaluation import claims
@@ -31,7 +32,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00").removesuffix(":00")
     if isinstance(value, float) and value == value:
-        return f"{value:,.{0 if abs(value) >= 1000 or value % 1 == 0 else 3 if abs(value) < 2 else 2}f}"
+        digits = 0 if abs(value) >= 1000 or value % 1 == 0 else 3 if abs(value) < 2 else 2
+        return f"{value:,.{digits}f}"
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "" if pd.isna(value) is True else str(value)
@@ -113,7 +115,8 @@ class Page:
             for row in cells.to_numpy()
         )
         body = f"<div><table><thead><tr>{titles}</tr></thead><tbody>{lines}</tbody></table></div>"
-        html = f"<p>{self._labelled(caption, simulated)}{note}</p>{body if len(frame) else '<p>None.</p>'}"
+        html = f"<p>{self._labelled(caption, simulated)}{note}</p>"
+        html += body if len(frame) else "<p>None.</p>"
         show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
 
     def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
@@ -125,11 +128,13 @@ class Page:
             warnings.filterwarnings(
                 "ignore", "Glyph .* missing|Matplotlib currently does not support"
             )
-            axes.figure.savefig(
+            whole = cast(Figure, axes.figure)
+            whole.savefig(
                 svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None}
-            )  # type: ignore[union-attr]
+            )
         text, image = self._labelled(caption, simulated), base64.b64encode(svg.getvalue()).decode()
-        html = f'<figure><img alt="{text}" src="data:image/svg+xml;base64,{image}"><figcaption>{text}</figcaption></figure>'
+        tag = f'<img alt="{text}" src="data:image/svg+xml;base64,{image}">'
+        html = f"<figure>{tag}<figcaption>{text}</figcaption></figure>"
         show(html, caption, "figure")
 
     def verdicts(self, effects: dict[str, Effect | None]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, NullFormatter
 
 from railnb.data.cityfile import clock_text
@@ -21,7 +22,7 @@ matplotlib.rcParams.update(
         "svg.hashsalt": "railnb",
         "text.parse_math": False,  # a station's name may hold a dollar sign
         "font.size": 10.5,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,
@@ -52,7 +53,8 @@ def clock(y: str) -> Axes:
 
 def _draw(on: Axes, x: np.ndarray, curves: Mapping[str, np.ndarray]) -> Axes:
     for name, y in curves.items():
-        on.plot(x, y, label=name, **({"color": GREY, "linewidth": 1.1} if name == "actual" else {}))
+        colour, width = (GREY, 1.1) if name == "actual" else (None, None)
+        on.plot(x, y, label=name, color=colour, linewidth=width)
     return on
 
 

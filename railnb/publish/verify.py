@@ -18,7 +18,8 @@ READABLE_FORMATS = (1,)
 def verify(first: str | Path, second: str | Path) -> list[str]:
     """One line for each difference. Numbers agree within 1e-4 + 0.1% of the larger.
 
-    A folder of expected results holds only the summary tables, and is compared on those.
+    A folder of expected results holds only the summary tables, and is compared on those
+    and on the settings that it lists.
     Library versions and timings are not compared.
     """
     folders, manifests = zip(*(_open(Path(folder)) for folder in (first, second)), strict=True)
@@ -26,12 +27,15 @@ def verify(first: str | Path, second: str | Path) -> list[str]:
         dict(_flatten({key: each.get(key) for key in ("seed", "cities", "pages")}))
         for each in manifests
     ]
+    expected = [
+        keys for keys, each in zip(settings, manifests, strict=True) if each.get("summary_only")
+    ]
     found = [
-        f"manifest.json, {key}: {settings[0].get(key, 'absent')} != {settings[1].get(key, 'absent')}"
-        for key in sorted({*settings[0], *settings[1]})
+        f"manifest.json, {key}: {' != '.join(str(each.get(key, 'absent')) for each in settings)}"
+        for key in sorted(expected[0] if expected else {*settings[0], *settings[1]})
         if settings[0].get(key) != settings[1].get(key)
     ]
-    pattern = "summary/*.csv" if any(each.get("summary_only") for each in manifests) else "*/*.csv"
+    pattern = "summary/*.csv" if expected else "*/*.csv"
     names = sorted(
         {path.relative_to(folder).as_posix() for folder in folders for path in folder.glob(pattern)}
     )
@@ -87,7 +91,8 @@ def _differences(name: str, first: Path, second: Path) -> list[str]:
         if all(table[column].str.fullmatch(r"-?\d*").all() for table in (a, b)):
             close[:] = False  # counts and ids are exact
         found += [
-            f"{name}, row {row + 1} ({a.iloc[row, 0]}), column {column}: {a[column][row]} != {b[column][row]}"
+            f"{name}, row {row + 1} ({a.iloc[row, 0]}), column {column}: {a[column][row]} != "
+            f"{b[column][row]}"
             for row in np.flatnonzero((a[column] != b[column]) & ~close)
         ]
     return found

@@ -117,6 +117,20 @@ def by_gate(frame, folder):
     both.sample(frac=1, random_state=0).to_csv(folder / "a.csv", index=False)
 
 
+def totals_and_units_in_an_unknown_language(frame, folder):
+    time = frame.time.dt
+    frame = frame.assign(day=time.date, clock=time.strftime("%H:%M"))
+    wide = frame.pivot(index=["day", "direction", "station"], columns="clock", values="count")
+    sums = wide.groupby(["day", "direction"]).sum().assign(station="Kaikki")
+    rows = pd.concat([wide.reset_index(), sums.reset_index()]).assign(remark="")
+    header, body = rows.to_csv(index=False).split("\n", 1)
+    (folder / "a.csv").write_text(f"{header}\n,,{',hlö' * 16},\n{body}", encoding="utf-8")
+
+
+def with_weather(frame, folder):
+    frame.assign(lampo=frame.time.dt.hour * 7 % 11).to_csv(folder / "a.csv", index=False)
+
+
 def merged_cells(frame, folder):
     time = frame.time.dt
     frame = frame.assign(day=time.date, clock=time.time)
@@ -131,6 +145,8 @@ WRITERS = [
     by_date,
     by_gate,
     merged_cells,
+    totals_and_units_in_an_unknown_language,
+    with_weather,
 ]
 WRITERS += [
     by_time(header)

@@ -1,6 +1,7 @@
 """Ordinary files give the clean file's result; wrong ones get a message that names the cause."""
 
 import gzip
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,23 @@ def test_ordinary_files(tmp_path, kind):
     assert rows["read"] == rows.drop("read").sum()
 
 
+def test_spellings_that_differ_in_form_alone_are_one_station(tmp_path):
+    name = "Taë Sîsä-Miçsômä"
+    text = TEXT.replace("NA", name).replace("007", "人民广场").replace(name, name.upper(), 1)
+    counts = read(tmp_path, text.replace(name, unicodedata.normalize("NFD", name), 1)).counts
+    assert counts.labels == [f"{name} (in)", "人民广场 (in)"]
+    assert np.isfinite(counts.values).all()
+
+
+def test_headers_in_words_and_cards_that_are_not_ids(tmp_path):
+    rows = "".join(
+        f"{card},2024-03-12 11:00:00,A,B,2024-03-12 11:20:00\n" for card in ("7", "NULL", "NULL")
+    )
+    city = read(tmp_path, "Card,Time,Origin,Destination,Exit Time\n" + rows)
+    assert city.counts.flat.sum(axis=1).tolist() == [3, 3]
+    assert city.trips.query("FROM trips").card.tolist() == ["7"]
+
+
 def test_gzip_and_parquet_with_a_zone(tmp_path):
     CLEAN.assign(time=CLEAN.time.dt.tz_localize("Asia/Taipei")).to_parquet(tmp_path / "a.parquet")
     for city in (
@@ -114,6 +132,11 @@ WRONG = [
     (with_counts(lambda n: f"{n % 900 + 1}.000"), "thousands or decimals"),
     (TEXT.replace("count", "people"), "railnb init"),
     ("", "counts.csv is empty"),
+    (TEXT + ",NA,in,5\n" * 9, "9 rows have no date or time"),
+    (
+        "card,time,origin,destination,exit_time\n1,2024-03-12 11:00:00,,B,2024-03-12 11:20:00\n",
+        "no station: 1",
+    ),
     ("time,station,count\n", "counts.csv has no usable rows"),
     ("card,time\n1.23457E+16,2024-03-12 11:00:00\n", "row 2: .* a spreadsheet has rounded"),
 ]

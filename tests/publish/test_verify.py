@@ -1,4 +1,4 @@
-"""`verify`, and the files that users stored with a release. Those in tests/stored are never edited."""
+"""`verify`, and what users stored with a release. Files in tests/stored are never edited."""
 
 import shutil
 from pathlib import Path
