@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.measure import PEERS, call, table
 
-SAMPLE = 500
+SAMPLE = 300
 PROTOCOLS = {  # city, test days, days in a week of its data, horizons, published RMSE / MAE
     "HZMetro": (
         "hangzhou",

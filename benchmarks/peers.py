@@ -49,13 +49,15 @@ def forecast(peer: str, path: str) -> float:
 
 
 def _mstl(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray:
-    """Daily and weekly seasons, refitted at each origin."""
+    """Daily and weekly seasons, refitted at each origin, on all cores."""
+    from joblib import Parallel, delayed
     from statsforecast.models import MSTL
 
     model = MSTL([day, int(task["week"]) * day])
-    return np.array(
-        [model.forecast(task["y"][row, :origin], horizon)["mean"] for row, origin in task["sample"]]
+    fits = (
+        delayed(model.forecast)(task["y"][row, :origin], horizon) for row, origin in task["sample"]
     )
+    return np.array([made["mean"] for made in Parallel(-1)(fits)])
 
 
 def _chronos(task: dict[str, np.ndarray], day: int, horizon: int) -> np.ndarray:

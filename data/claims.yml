@@ -10,7 +10,7 @@ cloud:
       measure: MAE saved
     kindest:
       claim: Our kindest reading of the cloud model beats ARIMA
-      printed: as above
+      printed: the same
       measure: MAE saved
     seasonal:
       claim: The cloud model beats a seasonal ARIMA (our question)
@@ -70,7 +70,7 @@ rider-split:
       printed: 18.59 to 11.02
       measure: spread of the total less the parts' mean
     spread-placebo:
-      claim: It does so more than a random split (our question)
+      claim: Splitting riders lowers the spread more than a random split (our question)
       printed: not tested
       measure: the random parts' mean spread less the real parts'
     split:
@@ -78,7 +78,7 @@ rider-split:
       printed: MAE 36.11% lower
       measure: MAE saved
     split-placebo:
-      claim: They beat a random split's (our question)
+      claim: Split forecasts beat a random split's (our question)
       printed: not tested
       measure: MAE saved
     regular:
@@ -136,7 +136,7 @@ destination:
       printed: shown in a figure
       measure: accuracy gap, points
     weekends:
-      claim: They are easier in peaks than on days off
+      claim: Destinations are easier in peaks than on days off
       printed: stated, no figure
       measure: accuracy gap, points
     history:
@@ -154,6 +154,6 @@ pooled:
       printed: our own model
       measure: MAE saved
     last-week:
-      claim: Its MAE is at least 25% below last week's (our claim)
+      claim: Pooled's MAE is at least 25% below last week's (our claim)
       printed: our own model
       measure: three quarters of last week's MAE, less pooled's

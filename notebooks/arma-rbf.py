@@ -22,9 +22,9 @@ source = "beijing-sim"
 station = ""  # the station to follow; by default the busiest
 test_from = ""  # the first day of the test week
 control = 0.8  # how large a change makes a change point, in standard deviations
-max_order = 3
+max_order = 3  # the largest p and q to try
 sample = 6  # how many series the verdicts use; 0 is all
-seed = 0
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -50,7 +50,7 @@ page = Page("arma-rbf", source)
 #
 # We take a test week and up to ten days before it, joined into one series $y_t$.
 
-# %%
+# %% tags=["hide-input"]
 test = week_to_test(page.city.counts, test_from)
 require(test[0] >= 3, "It needs 3 days before the test week.")
 counts = page.city.counts.on(slice(max(0, test[0] - 10), test[-1] + 1))

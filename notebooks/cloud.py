@@ -23,8 +23,8 @@
 source = "nanjing-sim"
 station = ""  # by default the total of all stations, as in the paper
 test_from = ""  # the first day of the test week
-concepts = 9
-seed = 0
+concepts = 9  # how many time concepts are kept
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 from dataclasses import replace
@@ -49,8 +49,11 @@ page = Page("cloud", source)
 #
 # Like the paper, we take workdays alone and set one aside. Its counts before 09:00 are known, and
 # the rest are to be forecast.
+#
+# In the code, `today` is that day, `history` holds up to eight days before it, and `profile` is
+# their mean.
 
-# %%
+# %% tags=["hide-input"]
 counts = page.city.counts
 end = counts.days[week_to_test(counts, test_from)[-1]]
 workdays = counts.on(np.flatnonzero(counts.workday & (counts.days <= end))[-18:])

@@ -18,7 +18,7 @@ source = "nanjing-sim"
 test_from = ""  # the first day of the test week
 horizon = 4  # slots ahead
 sample = 12  # how many series are scored; 0 is all
-seed = 0
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 import time
@@ -28,8 +28,9 @@ import railnb
 from railnb.evaluation.backtest import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
-from railnb.models import COUNT_MODELS
+from railnb.models import COUNT_MODELS, create
 from railnb.models.holiday import holiday_pairs
+from railnb.models.sarima import fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
 
@@ -43,7 +44,7 @@ counts = page.city.counts
 # second day. We score a seeded sample of series. `pooled` learns from the whole network, since
 # that is its method; its cost is divided among all the series that it forecast.
 
-# %%
+# %% tags=["hide-input"]
 some = counts.sample(sample, seed)
 periods = {"ordinary week": counts.days[week_to_test(counts, test_from)]}
 if pairs := [pair for pair in holiday_pairs(counts) if len(pair.new) > 1]:
@@ -51,14 +52,18 @@ if pairs := [pair for pair in holiday_pairs(counts) if len(pair.new) > 1]:
         max(pairs, key=lambda pair: len(pair.new)).new[1:]
     ]
 
+# Load the libraries and the compiled filter first, so that no model is charged for them.
+models = {name: create(name, COUNT_MODELS, seed) for name in COUNT_MODELS}
+fit_arma(np.random.default_rng(0).normal(size=50), 1)
+
 runs, seconds, notes = {period: {} for period in periods}, {}, []
 for period, days in periods.items():
-    for name in COUNT_MODELS:
+    for name, model in models.items():
         city = page.city.with_counts(counts if name == "pooled" else some)
         started = time.perf_counter()
         try:
             run = railnb.backtest(
-                city, name, days[0], test_to=days[-1], horizon=horizon, seed=seed
+                city, model, days[0], test_to=days[-1], horizon=horizon
             )
         except railnb.Unsupported as reason:
             notes.append((period, name, "", str(reason)))
@@ -76,7 +81,7 @@ for period, days in periods.items():
 # A model that forecasts only some cells, as `rider-split` does, would shrink everyone's test. So
 # it gets a table of its own, in which all the others are scored on its cells.
 
-# %%
+# %% tags=["hide-input"]
 tests = {
     period: (period, [name for name in runs[period] if name != "rider-split"])
     for period in periods

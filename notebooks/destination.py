@@ -20,10 +20,10 @@
 # %% tags=["parameters"]
 source = "nanjing-sim"
 test_from = ""  # the first of eight test days; by default the last eight
-eps = 15  # minutes
-min_points = 4
+eps = 15  # how close in minutes the trips of a habit are
+min_points = 4  # the trips that make a habit
 max_trips = 400_000  # a larger city is cut to a fixed sample of its cards
-seed = 0
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 from dataclasses import replace
@@ -50,7 +50,7 @@ trips, calendar = page.city.trips, page.city.counts.calendar
 # We test on eight days and learn from up to four weeks before them. This page shows only totals:
 # no card id, and no real rider's trips.
 
-# %%
+# %% tags=["hide-input"]
 span = trips.query("SELECT min(time), max(time) FROM trips").iloc[0]
 latest = max(
     day_start(span.iloc[1] - pd.Timedelta(hours=3), -7), day_start(span.iloc[0], 5)
@@ -183,7 +183,7 @@ page.figure(
 
 # %%
 def inside_training(rows: np.ndarray) -> Predictions:
-    """Predict trips from histories that hold the card's whole month, those trips included."""
+    """Predict from histories that hold the whole month, test trips included."""
     first, number = (
         journeys.first_row[journeys.card[rows]],
         np.diff(journeys.first_row)[journeys.card[rows]],

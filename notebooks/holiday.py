@@ -22,7 +22,7 @@
 source = "suzhou-sim"
 station = ""  # the station to picture; by default the busiest
 holiday = ""  # part of the holiday's name; by default the longest one that repeats
-order = [1, 1, 1]
+order = [1, 1, 1]  # (p, d, q) of the error's ARIMA
 horizon = 8  # slots ahead
 
 # %% tags=["hide-input"]
@@ -52,8 +52,11 @@ page = Page("holiday", source)
 # A holiday here is the whole run of days off around a public holiday. The calendar pairs it with
 # the run of the same name a year before, first day with first day. If this year's is longer, the
 # old last day is used again.
+#
+# In the code, `old` and `new` are the two holidays, and `old_week` and `new_week` the weeks before
+# them, each as an array [station, day, slot].
 
-# %%
+# %% tags=["hide-input"]
 counts = page.city.counts.entries()
 city = page.city.with_counts(counts)
 pairs = [p for p in method.holiday_pairs(counts) if len(p.new) > 1]

@@ -9,10 +9,9 @@
 # %% [markdown]
 # # One model for the whole network
 #
-# The papers fit one model to each station, and most of them ignore the strongest clue there is:
-# what happened in the same slot on earlier days. `pooled` is our own forecaster. It starts from
-# the profile, and learns from all stations at once how today's departures from the profile carry
-# on.
+# The papers fit one model to each station, so no station learns from another. `pooled` is our own
+# forecaster. It starts from the profile, and learns from all stations at once how today's
+# departures from the profile carry on.
 #
 # You will build it in four steps, see what each step is worth, and check that its intervals mean
 # what they say.
@@ -22,7 +21,7 @@ source = "nanjing-sim"
 station = ""  # the station to picture; by default the busiest
 test_from = ""  # the first day of the test week
 horizon = 4  # slots ahead, less than a day
-seed = 0
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 import numpy as np

@@ -22,7 +22,7 @@
 source = "changsha-sim"
 test_from = ""  # a day in the test week; by default the last full week
 min_share = 0.1  # the least share of the flow that each part must hold
-seed = 0
+seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
 from itertools import product

@@ -18,7 +18,7 @@ from html import escape
 import pandas as pd
 from railnb.evaluation import claims as rule
 from railnb.publish import summary
-from railnb.publish.page import Page, cell_text, interval_html, verdict_html
+from railnb.publish.page import Page, interval_html, verdict_html
 
 page = Page("scoreboard")
 claims, models, cities = summary.read(page.results)
@@ -26,7 +26,7 @@ if claims.simulated.any() or models.simulated.any():
     page.banner(
         "Illustration only",
         "These results come from simulated data. They show how the audit works, "
-        "and are no evidence about any method. `railnb audit` runs it on real "
+        "and are no evidence about any method. railnb audit runs it on real "
         "cities.",
     )
 
@@ -83,12 +83,11 @@ for row in claims[claims.verdict != rule.UNTESTED].itertuples():
     shown.loc[overview.claim == row.claim, f"in {row.city}"] = (
         f'<a href="{row.page}.html">{chip}</a>'
     )
-page.table(
-    "overview",
-    overview,
-    "A blank cannot be tested on that city's data, or was not run on it.",
-    shown,
-)
+if claims.simulated.all():
+    page.say("There is nothing to sum up: verdicts need real data.")
+else:
+    caption = "A blank cannot be tested on that city's data, or was not run on it."
+    page.table("overview", overview, caption, shown)
 
 # %% [markdown]
 # ## How to read a verdict
@@ -151,7 +150,7 @@ show_claims("pooled")
 for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
     cells = [
         f"{link(row, f'{row.relative_MAE:.2f}')}<br><small>{row.coverage:.0f}%, "
-        f"{cell_text(round(1000 * row.seconds))} ms</small>"
+        f"{1000 * row.seconds:,.0f} ms</small>"
         for row in found.itertuples()
     ]
     order = found.groupby("model").relative_MAE.mean().sort_values().index
@@ -164,7 +163,7 @@ for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
     page.table(
         name,
         found,
-        f"{days.capitalize()}, {horizon} slot(s) ahead.",
+        f"{days.capitalize()}, at horizon {horizon}.",
         shown.fillna("").reset_index(allow_duplicates=True),
     )
 if models.empty:

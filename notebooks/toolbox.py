@@ -17,9 +17,7 @@
 # %% tags=["parameters"]
 source = "nanjing-sim"
 station = ""  # the station to picture; by default the busiest
-test_from = (
-    ""  # the first day of the test week; by default the latest week with no holiday
-)
+test_from = ""  # the first test day; by default the last week with no holiday
 horizon = 4  # slots ahead
 
 # %% tags=["hide-input"]
@@ -67,7 +65,7 @@ runs = {
 # %% tags=["hide-input"]
 one = counts.pick(station)
 row = counts.labels.index(one.labels[0])
-day = min(run.actual.days[-1] for run in runs.values())
+day = max(run.actual.days[0] for run in runs.values())
 curves = {
     name: run.on(counts.days)[row, counts.days.get_loc(day)]
     for name, run in runs.items()
@@ -124,7 +122,7 @@ page.figure(
 page.table("by-horizon", by_horizon, "MAE by horizon.")
 
 # %% [markdown]
-# So a score means nothing without its horizon. Two of the papers do not state theirs.
+# So a score means nothing without its horizon. Not every paper states it.
 #
 # ## Is the difference real?
 #
@@ -162,9 +160,7 @@ page.table(
 leaky = np.full(actual.shape, np.nan)
 for i, d in enumerate(test):
     alike = np.flatnonzero(counts.workday[: test[-1] + 1] == counts.workday[d])
-    leaky[:, i] = mean_of(
-        counts.values[:, alike], 1
-    )  # these days include day d itself
+    leaky[:, i] = mean_of(counts.values[:, alike], 1)  # day d is among them
 
 # %% tags=["hide-input"]
 page.judge(

@@ -23,7 +23,7 @@ if claims.simulated.any() or models.simulated.any():
     page.banner(
         "Illustration only",
         "These results come from simulated data. For advice, build the book on "
-        "your own city or run `railnb audit`.",
+        "your own city or run railnb audit.",
     )
 
 
@@ -36,7 +36,7 @@ def advise(days: str) -> None:
         mean = table.dropna().apply(summary.mean_ratio, axis=1).sort_values()
         best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
         page.say(
-            f"{horizon} slot(s) ahead, {best} has the lowest error: "
+            f"At horizon {horizon}, {best} has the lowest error: "
             f"{mean.iloc[0]:.0%} of the profile's, and first in {wins} of "
             f"{table.shape[1]} "
             f"{'city' if table.shape[1] == 1 else 'cities'}. Next is "

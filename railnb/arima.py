@@ -178,7 +178,7 @@ def _maximise(y: np.ndarray, diff: np.ndarray, sizes: np.ndarray) -> tuple[np.nd
             np.random.default_rng(0).uniform(-1.1, 1.1, (4 * len(starts[0]), len(starts[0])))
         )
     trials = [descend(start, 2e-2, 25) for start in starts]
-    return descend(min(trials, key=lambda trial: trial[0])[1], 1e-7, MAX_ITERATIONS)[1:]
+    return descend(min(trials, key=lambda trial: trial[0])[1], 1e-6, MAX_ITERATIONS)[1:]
 
 
 def _starts(sizes: np.ndarray) -> list[np.ndarray]:

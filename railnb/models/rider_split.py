@@ -23,7 +23,7 @@ WITH taps AS (                      -- each workday tap, with its service day an
 ), regulars AS (                    -- the cards seen on enough workdays of a week
     SELECT card, week FROM taps
     GROUP BY card, week HAVING count(DISTINCT day) >= $threshold
-), labels AS (                      -- each week takes its own labels (0) or the last week's (1)
+), labels AS (                      -- a week's own labels (0), or last week's (1)
     SELECT week, lag(week, $weeks_back) OVER (ORDER BY week) AS labelled_in
     FROM (SELECT DISTINCT date_trunc('week', unnest($workdays)) AS week)
 )

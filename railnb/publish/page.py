@@ -28,15 +28,19 @@ def show(html: str, plain: str, kind: str) -> None:
     display({"text/html": html, "text/plain": plain}, raw=True)
 
 
-def cell_text(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00").removesuffix(":00")
-    if isinstance(value, float) and value == value:
-        digits = 0 if abs(value) >= 1000 or value % 1 == 0 else 3 if abs(value) < 2 else 2
-        return f"{value:,.{digits}f}"
-    if isinstance(value, int) and not isinstance(value, bool):
-        return f"{value:,}"
-    return "" if pd.isna(value) is True else str(value)
+def as_text(column: pd.Series) -> pd.Series:
+    """A column's cells, with as many decimals as suit its usual size."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        text = column.dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00")
+    elif pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        sizes = column.dropna().astype(float).abs()
+        usual = 0 if not (sizes % 1).any() or sizes.median() >= 1000 else 2 + (sizes.max() < 2)
+        text = column.astype(float).map(
+            lambda n: f"{n:,.{0 if n >= 1000 and n % 1 == 0 else usual}f}"
+        )
+    else:
+        text = column.astype(object).map(str)
+    return text.astype(object).where(column.notna(), "")
 
 
 class Page:
@@ -100,7 +104,7 @@ class Page:
             write_table(frame, self.results / f"{name}.csv")
             note += f' <a href="../results/{self.results.name}/{name}.csv">CSV</a>'
         head = frame.head(rows)
-        texts = head.astype(object).map(cell_text)
+        texts = pd.DataFrame({name: as_text(column) for name, column in head.items()})
         cells = texts.map(escape) if shown is None else shown
         numeric = set(head.select_dtypes("number")) if shown is None else set()
         sides = [' class="number"' * (column in numeric) for column in cells]
@@ -115,8 +119,10 @@ class Page:
             for row in cells.to_numpy()
         )
         body = f"<div><table><thead><tr>{titles}</tr></thead><tbody>{lines}</tbody></table></div>"
-        html = f"<p>{self._labelled(caption, simulated)}{note}</p>"
-        html += body if len(frame) else "<p>None.</p>"
+        html = (
+            f"<p>{self._labelled(caption, simulated)}{note if len(frame) else ' None found.'}</p>"
+        )
+        html += body if len(frame) else ""
         show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
 
     def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
@@ -151,7 +157,7 @@ class Page:
 def interval_html(row: Any) -> str:
     if pd.isna(row.estimate):
         return ""
-    numbers = [cell_text(float(value)) for value in (row.estimate, row.low, row.high)]
+    numbers = as_text(pd.Series([row.estimate, row.low, row.high]))
     return f"{numbers[0]} <small>({numbers[1]} to {numbers[2]}; {escape(row.basis)})</small>"
 
 

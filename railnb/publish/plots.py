@@ -104,7 +104,12 @@ def bars(values: pd.Series, x: str, y: str) -> Axes:
     drawn = made.barh(
         np.arange(len(values)), values, tick_label=[str(name) for name in values.index]
     )
-    made.bar_label(drawn, fmt="{:,.0f}" if values.abs().max() >= 500 else "{:,.1f}", padding=3)
+    made.bar_label(
+        drawn,
+        fmt="{:,.0f}" if values.abs().max() >= 500 else "{:,.1f}",
+        padding=3,
+        bbox={"color": "white", "pad": 0.5},
+    )
     made.invert_yaxis()
     made.margins(x=0.14)
     made.grid(False, axis="y")
