@@ -23,6 +23,7 @@ seed = 0  # for random draws and samples
 # %% tags=["hide-input"]
 import time
 
+import numpy as np
 import pandas as pd
 import railnb
 from railnb.evaluation.backtest import compare

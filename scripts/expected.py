@@ -1,4 +1,4 @@
-"""Copy the summaries of the builds in _build/ to data/expected/, and write the README's headline."""
+"""Copy the summaries in _build/ to data/expected/, and write the README's headline."""
 
 import json
 import re

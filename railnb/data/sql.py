@@ -21,12 +21,17 @@ def connect() -> Iterator[Connection]:
         "temp_directory": str(scratch()),
         "preserve_insertion_order": False,
     }
-    try:
-        with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+        try:
             yield connection.execute("SET TimeZone = 'UTC'")
-    except duckdb.IOException as error:
-        full = "No space left" in str(error)
-        raise OSError(errno.ENOSPC if full else errno.EIO, str(error).splitlines()[0]) from None
+        except duckdb.IOException as error:
+            full = "No space left" in str(error)
+            raise OSError(errno.ENOSPC if full else errno.EIO, str(error).splitlines()[0]) from None
+        except (RuntimeError, KeyboardInterrupt) as error:
+            connection.interrupt()  # after Ctrl-C the query would run on, and closing would wait
+            if "Query interrupted" in str(error):
+                raise KeyboardInterrupt from None
+            raise
 
 
 def literal(text: object) -> str:

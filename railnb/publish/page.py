@@ -35,9 +35,7 @@ def as_text(column: pd.Series) -> pd.Series:
     elif pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         sizes = column.dropna().astype(float).abs()
         usual = 0 if not (sizes % 1).any() or sizes.median() >= 1000 else 2 + (sizes.max() < 2)
-        text = column.astype(float).map(
-            lambda n: f"{n:,.{0 if n >= 1000 and n % 1 == 0 else usual}f}"
-        )
+        text = column.astype(float).map(lambda n: f"{n:,.{0 if n > 99 and n % 1 == 0 else usual}f}")
     else:
         text = column.astype(object).map(str)
     return text.astype(object).where(column.notna(), "")
