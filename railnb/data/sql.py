@@ -1,6 +1,5 @@
 """DuckDB connections, and the one way that text enters a query."""
 
-import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import escape
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from railnb.errors import disk_error
 from railnb.resources import scratch
 
 Connection = duckdb.DuckDBPyConnection
@@ -20,13 +20,13 @@ def connect() -> Iterator[Connection]:
         "memory_limit": "1500MB",
         "temp_directory": str(scratch()),
         "preserve_insertion_order": False,
+        "scheduler_process_partial": True,  # lets Ctrl-C in during a long scan
     }
     with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
         try:
             yield connection.execute("SET TimeZone = 'UTC'")
         except duckdb.IOException as error:
-            full = "No space left" in str(error)
-            raise OSError(errno.ENOSPC if full else errno.EIO, str(error).splitlines()[0]) from None
+            raise disk_error(str(error)) from None
         except (RuntimeError, KeyboardInterrupt) as error:
             connection.interrupt()  # after Ctrl-C the query would run on, and closing would wait
             if "Query interrupted" in str(error):

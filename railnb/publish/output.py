@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from railnb.errors import InputError
+from railnb.errors import InputError, disk_error
 
 PARTS = ("html", "results")
 WRITTEN = ".railnb-files"  # in each part: the files that the build wrote
@@ -41,6 +41,8 @@ def replacing(output: Path) -> Iterator[Path]:
             (output / part).rename(work / part)
             (new / part).rename(output / part)
         (work / DONE).touch()
+    except shutil.Error as error:
+        raise disk_error(str(error)) from None
     finally:
         _clean_up(output)
         lock.release()

@@ -163,11 +163,21 @@ def test_a_crash_names_the_notebook_and_cell(book, city_file, monkeypatch):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_full_disk(book, city_file, monkeypatch, capsys):
+def test_a_full_disk(book, city_file, monkeypatch, capsys, tmp_path):
     before = contents(book)
-    monkeypatch.setattr(site, "render", lambda *_: Path("/dev/full").write_text("page"))
+
+    def fill(*_):
+        shutil.copytree(
+            book / "results",
+            tmp_path / "copy",
+            copy_function=lambda *_: Path("/dev/full").write_text("x"),
+        )
+
+    monkeypatch.setattr(site, "render", fill)
     assert cli.main(["build", str(city_file), "-o", str(book), "--chapter", "data"]) == 1
-    assert "No space left on device" in capsys.readouterr().err
+    assert capsys.readouterr().err.endswith(
+        "\nrailnb: No space left on device. Earlier output is unchanged.\n"
+    )
     assert contents(book) == before
 
 
