@@ -19,6 +19,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     html_static_path: [book/static]
+    html_show_search_summary: false  # summaries need a server; the results do not
     html_css_files: [railnb.css]
     html_theme_options:
       navbar_persistent: []

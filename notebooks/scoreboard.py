@@ -18,7 +18,13 @@ from html import escape
 import pandas as pd
 from railnb.evaluation import claims as rule
 from railnb.publish import summary
-from railnb.publish.page import Page, interval_html, verdict_html
+from railnb.publish.page import (
+    VERDICT_COLUMNS,
+    Page,
+    claim_html,
+    interval_html,
+    verdict_html,
+)
 
 page = Page("scoreboard")
 claims, models, cities = summary.read(page.results)
@@ -48,12 +54,9 @@ def show_claims(chapter: str) -> None:
             f"{link(row, row.city)} {verdict_html(row.verdict)} {interval_html(row)}"
             for row in ours.itertuples()
         ]
-        about = (
-            f"{escape(claim['claim'])}<br><small>Printed: "
-            f"{escape(claim['printed'])}.<br>Ours: "
-            f"{escape(claim['measure'])}.</small>"
+        cells.append(
+            (claim_html(claim), "<br>".join(lines) or verdict_html(rule.UNTESTED))
         )
-        cells.append((about, "<br>".join(lines) or verdict_html(rule.UNTESTED)))
     caption = "A positive value supports the claim." + (
         f" Not run on: {', '.join(absent)}." if absent else ""
     )
@@ -61,7 +64,7 @@ def show_claims(chapter: str) -> None:
         chapter,
         pd.DataFrame(rows),
         caption,
-        pd.DataFrame(cells, columns=["claim", "verdict, value and 95% interval"]),
+        pd.DataFrame(cells, columns=VERDICT_COLUMNS),
     )
 
 

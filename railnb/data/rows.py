@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 
@@ -14,11 +13,10 @@ from railnb.data.cityfile import RECORD_LAYOUTS, CityFile, Table
 from railnb.data.counts import NETWORK
 from railnb.data.reshape import open_table
 from railnb.data.sheets import Sheet, cell_kind, find_files
-from railnb.data.sql import Connection, connect, literal, one_of
+from railnb.data.sql import Connection, Result, interruptible, literal, one_of
 from railnb.data.times import with_time
 from railnb.errors import InputError
 
-Result = TypeVar("Result")
 NO_CARD = ("", "-", "NaN", "nan", "NULL", "null", "N/A", "n/a")
 # What stops a run. Each is a value of the column `rule`, beside the rules that only drop a row.
 FAULTS = {
@@ -54,8 +52,7 @@ class Rows:
     def read(self, reader: Callable[["Rows", Connection], Result]) -> Result:
         """Run a reader. If it meets a time unlike the first ones, run it again for any spelling."""
         try:
-            with connect() as connection:
-                return reader(self, connection)
+            return interruptible(partial(reader, self))
         except Fault as fault:
             if fault.rule != "!time" or self.thorough:
                 raise

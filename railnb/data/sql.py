@@ -1,9 +1,11 @@
 """DuckDB connections, and the one way that text enters a query."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
@@ -11,6 +13,7 @@ from railnb.errors import disk_error
 from railnb.resources import scratch
 
 Connection = duckdb.DuckDBPyConnection
+Result = TypeVar("Result")
 
 
 @contextmanager
@@ -20,7 +23,6 @@ def connect() -> Iterator[Connection]:
         "memory_limit": "1500MB",
         "temp_directory": str(scratch()),
         "preserve_insertion_order": False,
-        "scheduler_process_partial": True,  # lets Ctrl-C in during a long scan
     }
     with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
         try:
@@ -31,6 +33,16 @@ def connect() -> Iterator[Connection]:
             connection.interrupt()  # after Ctrl-C the query would run on, and closing would wait
             if "Query interrupted" in str(error):
                 raise KeyboardInterrupt from None
+            raise
+
+
+def interruptible(work: Callable[[Connection], Result]) -> Result:
+    """Do long work on a new connection. DuckDB may not look for Ctrl-C until a scan ends."""
+    with connect() as connection, ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(work, connection).result()
+        except KeyboardInterrupt:
+            connection.interrupt()
             raise
 
 

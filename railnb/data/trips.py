@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from railnb.data.assemble import stray_days
 from railnb.data.cells import register_repeated
 from railnb.data.rows import Rows
-from railnb.data.sql import Connection, connect, file_literal, literal
+from railnb.data.sql import Connection, connect, file_literal, interruptible, literal
 from railnb.errors import Unsupported
 from railnb.resources import scratch
 
@@ -49,50 +50,54 @@ class Trips:
 def read_trips(tables: list[Rows]) -> Trips:
     """Card records as trips, with a ledger that accounts for every row."""
     written = [rows.read(_write_records) for rows in tables]
+    try:
+        return interruptible(partial(_sort_out, tables, written))
+    finally:
+        for temporary in written:
+            temporary.unlink()
+
+
+def _sort_out(tables: list[Rows], written: list[Path], connection: Connection) -> Trips:
     records = f"read_parquet([{', '.join(map(file_literal, written))}])"
     path, paired = scratch(".parquet"), any(rows.table.layout == "taps" for rows in tables)
-    with connect() as connection:
-        day = "time::DATE - DATE '1970-01-01'"
-        by_day = (
-            f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1 "
-            "ORDER BY 1"
-        )
-        if (rows := connection.sql(by_day).df().set_index("day").n).empty:
-            raise Unsupported(f"{tables[0].label} has no record with a personal card id.")
-        connection.execute(f"""
-            CREATE VIEW records AS SELECT * REPLACE (coalesce(rule, CASE
-                WHEN list_contains({stray_days(rows).tolist()}::BIGINT[], {day})
-                THEN 'stray date' END) AS rule)
-            FROM {records}""")
-        usable = "(FROM records WHERE rule IS NULL)"
-        if any(rows.table.duplicates == "drop" for rows in tables):
-            usable = _without_duplicates(connection, usable)
-        sorted_out = scratch(".parquet")
-        rules = (
-            _pair(usable)
-            if paired
-            else f"SELECT {_COLUMNS}, NULL::VARCHAR AS outcome FROM {usable}"
-        )
-        connection.execute(f"COPY ({rules}) TO {literal(sorted_out)}")
-        connection.execute(f"""
-            CREATE VIEW sorted AS SELECT * REPLACE (coalesce(outcome, CASE
-                WHEN exit_time < time THEN 'kept: exit before entry, so no destination'
-                WHEN destination IS NULL THEN 'kept: no destination'
-                ELSE 'kept: trip' END) AS outcome) FROM {literal(sorted_out)};
-            COPY (SELECT card, time, origin,
-                    CASE WHEN outcome = 'kept: trip' THEN destination END AS destination,
-                    CASE WHEN outcome = 'kept: trip' THEN exit_time END AS exit_time
-                FROM sorted WHERE outcome LIKE 'kept:%') TO {literal(path)}""")
-        ledger = connection.sql("""
-            SELECT 'read' AS outcome, count(*) AS rows FROM records
-            UNION ALL SELECT 'dropped: ' || rule, count(*)
-                FROM records WHERE rule IS NOT NULL GROUP BY 1
-            UNION ALL SELECT outcome, count(*) FROM sorted GROUP BY 1
-            UNION ALL SELECT 'dropped: duplicate row',
-                (SELECT count(*) FROM records WHERE rule IS NULL) - (SELECT count(*) FROM sorted)
-            ORDER BY 1 DESC""").df()
-    for temporary in (sorted_out, *written):
-        temporary.unlink()
+    day = "time::DATE - DATE '1970-01-01'"
+    by_day = (
+        f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1 "
+        "ORDER BY 1"
+    )
+    if (rows := connection.sql(by_day).df().set_index("day").n).empty:
+        raise Unsupported(f"{tables[0].label} has no record with a personal card id.")
+    connection.execute(f"""
+        CREATE VIEW records AS SELECT * REPLACE (coalesce(rule, CASE
+            WHEN list_contains({stray_days(rows).tolist()}::BIGINT[], {day})
+            THEN 'stray date' END) AS rule)
+        FROM {records}""")
+    usable = "(FROM records WHERE rule IS NULL)"
+    if any(rows.table.duplicates == "drop" for rows in tables):
+        usable = _without_duplicates(connection, usable)
+    sorted_out = scratch(".parquet")
+    rules = (
+        _pair(usable) if paired else f"SELECT {_COLUMNS}, NULL::VARCHAR AS outcome FROM {usable}"
+    )
+    connection.execute(f"COPY ({rules}) TO {literal(sorted_out)}")
+    connection.execute(f"""
+        CREATE VIEW sorted AS SELECT * REPLACE (coalesce(outcome, CASE
+            WHEN exit_time < time THEN 'kept: exit before entry, so no destination'
+            WHEN destination IS NULL THEN 'kept: no destination'
+            ELSE 'kept: trip' END) AS outcome) FROM {literal(sorted_out)};
+        COPY (SELECT card, time, origin,
+                CASE WHEN outcome = 'kept: trip' THEN destination END AS destination,
+                CASE WHEN outcome = 'kept: trip' THEN exit_time END AS exit_time
+            FROM sorted WHERE outcome LIKE 'kept:%') TO {literal(path)}""")
+    ledger = connection.sql("""
+        SELECT 'read' AS outcome, count(*) AS rows FROM records
+        UNION ALL SELECT 'dropped: ' || rule, count(*)
+            FROM records WHERE rule IS NOT NULL GROUP BY 1
+        UNION ALL SELECT outcome, count(*) FROM sorted GROUP BY 1
+        UNION ALL SELECT 'dropped: duplicate row',
+            (SELECT count(*) FROM records WHERE rule IS NULL) - (SELECT count(*) FROM sorted)
+        ORDER BY 1 DESC""").df()
+    sorted_out.unlink()
     return Trips(path, ledger[ledger.rows > 0].reset_index(drop=True))
 
 

@@ -20,6 +20,7 @@ from railnb.evaluation.significance import Effect
 from railnb.publish.export import write_table
 
 SHOWN_ROWS = 24
+VERDICT_COLUMNS = ["claim", "verdict, value and 95% interval"]
 TIMING = "seconds"  # the one column that differs from run to run
 
 
@@ -117,10 +118,8 @@ class Page:
             for row in cells.to_numpy()
         )
         body = f"<div><table><thead><tr>{titles}</tr></thead><tbody>{lines}</tbody></table></div>"
-        html = (
-            f"<p>{self._labelled(caption, simulated)}{note if len(frame) else ' None found.'}</p>"
-        )
-        html += body if len(frame) else ""
+        note, body = (note, body) if len(frame) else (" None found.", "")
+        html = f"<p>{self._labelled(caption, simulated)}{note}</p>{body}"
         show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
 
     def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
@@ -143,13 +142,17 @@ class Page:
 
     def verdicts(self, effects: dict[str, Effect | None]) -> None:
         table = claims.verdicts(self.chapter, effects, self.city.simulated)
-        shown = table[["claim", "printed"]].map(escape)
-        shown["ours, with 95% interval"] = [
-            f"{interval_html(row)}<br><small>{escape(row.measure)}</small>"
+        cells = [
+            (claim_html(row._asdict()), f"{verdict_html(row.verdict)} {interval_html(row)}")
             for row in table.itertuples()
         ]
-        shown["verdict"] = table.verdict.map(verdict_html)
+        shown = pd.DataFrame(cells, columns=VERDICT_COLUMNS)
         self.table("verdicts", table, "A positive value supports the claim.", shown)
+
+
+def claim_html(claim: dict[str, str]) -> str:
+    text, printed, measure = (escape(claim[key]) for key in ("claim", "printed", "measure"))
+    return f"{text}<br><small>Printed: {printed}.<br>Our measure: {measure}.</small>"
 
 
 def interval_html(row: Any) -> str:
