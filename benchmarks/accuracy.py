@@ -129,7 +129,10 @@ The published models are PVCGN (as reported in the repository vectobest/PT-PVCGN
 papers may do better. **`pooled` has inputs that they lack:** on HZMetro they see only the last four
 slots, while it sees all earlier days (the two validation days and finished test days among them),
 the calendar, and the last 5-minute count. On Beijing it also sees the exits. Its defaults were chosen
-on earlier days of the five real cities, and are the same everywhere.
+on earlier days of the five real cities, and are the same everywhere. On those days, none of these
+lowered the error consistently by as much as 1%: an absolute-error loss, three times the training rows, more trees,
+training profiles from past days only, profiles pooled over nearby slots or the network, and a
+regression on each series' most related stations.
 
 The peers ran on the same cells. MSTL and Chronos are slow, so all models are also scored on
 {SAMPLE} seeded origins, and those two models' seconds are scaled up to the whole test. LightGBM has recent,

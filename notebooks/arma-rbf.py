@@ -27,6 +27,8 @@ sample = 6  # how many series the verdicts use; 0 is all
 seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import railnb
@@ -426,16 +428,16 @@ readings = {
     "db4, level 4, whole series (leaks)": one_step(db4.whole(y)),
     "db4, level 4, past only": one_step(db4.past_only(y)),
 }
-honest = method.Hybrid.fit(past_denoiser.past_only(y), split, max_order, seed)
-errors = np.nan_to_num(honest.arma.residuals)
-inputs = method.lagged(errors)
-for size in (size for size in method.CENTRES if 3 * size < split):
-    extra = method.Rbf.fit(inputs[:split], errors[:split], size, seed).ahead(
-        inputs[origins]
-    )
-    readings[f"{size} centres"] = np.r_[
-        np.zeros(split), (honest.linear(origins, 1) + extra)[:, 0]
-    ]
+honest = past_denoiser.past_only(y)
+if len(np.unique(honest[:split])) > max(method.CENTRES):
+    hybrid = method.Hybrid.fit(honest, split, max_order, seed)
+    errors = np.nan_to_num(hybrid.arma.residuals)
+    for size in method.CENTRES:
+        rbf = method.Rbf.fit(
+            method.lagged(errors)[:split], errors[:split], size, seed
+        )
+        made = replace(hybrid, rbf=rbf).forecast(origins, 1)[:, 0]
+        readings[f"{size} centres"] = np.r_[np.zeros(split), made]
 
 # %% tags=["hide-input"]
 table = pd.Series(

@@ -46,7 +46,7 @@ horizon = min(horizon, city.counts.per_day - 1)
 # ## Step 1: a better profile
 #
 # The profile $p_t$ is a weighted mean of the same slot on earlier days of the same type. A day's
-# weight halves every two weeks, and the same day of the week counts extra.
+# weight halves every week, and the same day of the week counts extra.
 
 # %%
 model = Pooled(seed=seed)

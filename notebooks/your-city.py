@@ -53,7 +53,7 @@ export = pd.DataFrame(
         "Kod": clean.direction.map({"in": "21", "out": "22"}),
         "Bilangan": clean["count"].map("{:,}".format),
     }
-)
+).astype(str)
 export.loc[40, "Bilangan"] = "-1"  # a gate that was down
 export.loc[len(export)] = export.loc[7]  # a row sent twice
 export.loc[len(export)] = [

@@ -224,7 +224,8 @@ def _delimited(
 def _encoding(raw: IO[bytes], label: str) -> str:
     start = raw.read(200_000)
     whole_lines = start if len(start) < 200_000 or b"\0" in start else start.rpartition(b"\n")[0]
-    matches = charset_normalizer.from_bytes(whole_lines, threshold=0.5)
+    # Tables look messy to the library, which would then pass over valid UTF-8: reject nothing.
+    matches = charset_normalizer.from_bytes(whole_lines, threshold=100)
     best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise InputError(f"{label} is not text in a known encoding. Set `encoding:` if it is.")

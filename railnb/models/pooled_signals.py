@@ -8,13 +8,13 @@ from scipy.signal import lfilter
 
 from railnb.data.counts import Counts
 
-HALF_LIFE_DAYS = 14.0
+HALF_LIFE_DAYS = 7.0
 SAME_WEEKDAY = 0.5
 MEDIAN_DAYS = 7
 
 
 def day_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
-    """w = 2^(-days apart / 14), raised for the same weekday and near 0 for the other day type."""
+    """w = 2^(-days apart / 7), raised for the same weekday and near 0 for the other day type."""
     days, works = counts.days, counts.workday
     weight = 0.5 ** (np.minimum(np.abs((days - days[day]).days), 400) / HALF_LIFE_DAYS)
     # A holiday in the week is most like a Sunday; a worked weekend is like no other day.

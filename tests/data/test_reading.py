@@ -92,6 +92,15 @@ def test_spellings_that_differ_in_form_alone_are_one_station(tmp_path):
     assert np.isfinite(counts.values).all()
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_valid_utf8_is_read_as_utf8(tmp_path, seed):
+    pieces = ["ë", "ô", "西直门", "역", "ж", "$^|{", "<a>", "№", "x", "㎡"]
+    name = "a" + "".join(np.random.default_rng(seed).choice(pieces, 4))
+    assert name in set(
+        read(tmp_path, TEXT.replace("NA", name) * 5 ** (seed % 5)).counts.series.station
+    )
+
+
 def test_headers_in_words_and_cards_that_are_not_ids(tmp_path):
     rows = "".join(
         f"{card},2024-03-12 11:00:00,A,B,2024-03-12 11:20:00\n" for card in ("7", "NULL", "NULL")
