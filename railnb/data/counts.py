@@ -95,9 +95,9 @@ class Counts:
     def pick(self, station: str = "") -> "Counts":
         """One series: this station's entries, or the busiest among those with few gaps."""
         counts = (self.stations([station]) if station else self).entries()
-        known = np.isfinite(counts.flat).sum(axis=1)
-        flow = np.nansum(counts.flat, axis=1) * (known >= 0.98 * known.max())
-        return counts.take([int(flow.argmax())])
+        flow = np.nansum(counts.flat, axis=1)
+        known = np.isfinite(counts.flat).sum(axis=1) * (flow > 0)
+        return counts.take([int((flow * (known >= 0.98 * known.max())).argmax())])
 
     def sample(self, number: int, seed: int) -> "Counts":
         """A seeded sample of the series; all of them if `number` is 0."""

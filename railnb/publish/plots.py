@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, NullF
 
 from railnb.data.cityfile import clock_text
 from railnb.data.counts import Counts
+from railnb.models.base import require
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -127,6 +128,9 @@ def correlogram(y: np.ndarray, lags: int) -> Axes:
     from statsmodels.tsa.stattools import acf, levinson_durbin
 
     y = y[np.isfinite(y)]
+    require(
+        len(y) > 5 and np.ptp(y) > 0, "The pictured station has too few counts. Choose another."
+    )
     lags = min(lags, len(y) // 2 - 1)
     correlations, made = acf(y, nlags=lags), axes("Lag (slots)", "Correlation")
     partial = levinson_durbin(correlations, lags, isacov=True)[2]
