@@ -1,4 +1,4 @@
-"""Every command, model and chapter, on simulated cities of three sizes."""
+"""Every command and model, on simulated cities of three sizes."""
 
 import shutil
 import sys

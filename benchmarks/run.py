@@ -15,6 +15,7 @@ SECTIONS = {
     "estimator": "The ARIMA estimator, and the book",
     "records": "Card records",
     "commands": "Every command",
+    "chapters": "Every chapter",
 }
 PAGE = ROOT / "book" / "performance.md"
 

@@ -28,13 +28,7 @@ from railnb.publish.page import (
 
 page = Page("scoreboard")
 claims, models, cities = summary.read(page.results)
-if claims.simulated.any() or models.simulated.any():
-    page.banner(
-        "Illustration only",
-        "These results come from simulated data. They show how the audit works, "
-        "and are no evidence about any method. railnb audit runs it on real "
-        "cities.",
-    )
+page.caveats(claims, models)
 
 
 def link(row: tuple, text: str) -> str:

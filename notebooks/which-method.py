@@ -19,12 +19,7 @@ from railnb.publish.page import Page
 
 page = Page("which-method")
 claims, models, _ = summary.read(page.results)
-if claims.simulated.any() or models.simulated.any():
-    page.banner(
-        "Illustration only",
-        "These results come from simulated data. For advice, build the book on "
-        "your own city or run railnb audit.",
-    )
+page.caveats(claims, models)
 
 
 def advise(days: str) -> None:

@@ -67,6 +67,14 @@ class Page:
     def banner(self, title: str, text: str) -> None:
         show(f"<strong>{title}:</strong> {escape(text)}", f"{title}: {text}", "source")
 
+    def caveats(self, *tables: pd.DataFrame) -> None:
+        """What a reader of pooled results has to know about the cities behind them."""
+        if any(table.simulated.any() for table in tables):
+            advice = "For evidence, build the book on your own city, or run the audit."
+            self.banner("Illustration only", f"These results come from simulated data. {advice}")
+        if any((table.city == "guadalajara").any() for table in tables):
+            self.banner("Not rail", "Guadalajara's data is bike share.")
+
     def _labelled(self, caption: str, simulated: bool | None) -> str:
         return escape(caption) + " Simulated data." * (
             self.simulated if simulated is None else simulated
