@@ -6,7 +6,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book audit test lint verify verify-audit expected lab bench
+.PHONY: book audit test test-peers test-oldest lint verify verify-audit expected lab bench
 
 book: $(READY)
 	$(BIN)/railnb build -o _build/book
@@ -15,7 +15,15 @@ audit: $(READY)
 	$(BIN)/railnb audit -o _build/audit
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist loadfile
+
+test-peers: .peers/.railnb
+	.peers/bin/pytest tests/models/test_peers.py
+
+test-oldest: | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) .oldest
+	$(UV) pip install --quiet --python .oldest --resolution lowest-direct -e . --group dev
+	.oldest/bin/pytest -n auto --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -46,8 +54,12 @@ $(READY): pyproject.toml uv.lock | $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --python $(PYTHON)
 	touch $@
 
-.peers/.ready: benchmarks/peers.txt
+.peers/.railnb: benchmarks/peers.txt pyproject.toml | $(UV)
 	$(PYTHON) -m venv .peers
+	$(UV) pip install --quiet --python .peers -c $< -e . statsforecast pytest
+	touch $@
+
+.peers/.ready: benchmarks/peers.txt .peers/.railnb
 	.peers/bin/pip install --quiet "$$(grep ^torch $<)"
 	.peers/bin/pip install --quiet -r $<
 	touch $@

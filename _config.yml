@@ -11,12 +11,13 @@ launch_buttons:
   binderhub_url: ""
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     myst_heading_anchors: 3
     autodoc_typehints: none
+    napoleon_use_ivar: true
     autodoc_member_order: bysource
     html_static_path: [book/static]
     html_show_search_summary: false  # summaries need a server; the results do not

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchmarks.measure import call, table, timed
-from railnb.publish.chapters import CHAPTERS
+from railnb.publish.chapters import on_cities
 
-ON_CARDS = ("rider-split", "destination")
+CARD_NEEDS = {"labelled_workdays", "days_of_trips"}
 
 
 def seconds(size: str, *sources: str) -> dict[str, float]:
@@ -15,9 +15,9 @@ def seconds(size: str, *sources: str) -> dict[str, float]:
     page.show = lambda *_: None
     large = dict(zip(("counts", "cards"), map(railnb.load, sources), strict=False))
     times = {}
-    for chapter in reversed(CHAPTERS):
-        kind = "cards" if chapter.name in ON_CARDS else "counts"
-        city = large[kind] if size == "large" else railnb.load(chapter.simulated[0])
+    for chapter in reversed(on_cities()):
+        kind = "cards" if CARD_NEEDS & set(chapter.needs) else "counts"
+        city = large[kind] if size == "large" else railnb.load(chapter.cities[0])
         assert not chapter.lacks(city)
         cells = [
             cell.source for cell in notebooks.read(chapter.name).cells if cell.cell_type == "code"

@@ -17,8 +17,8 @@ def mining() -> dict[str, float]:
     from sklearn.cluster import DBSCAN
 
     from railnb import load
-    from railnb.data.journeys import Journeys, minute_of
-    from railnb.models.patterns import mine
+    from railnb.models.destination.history import Journeys, minute_of
+    from railnb.models.destination.patterns import mine
 
     journeys = Journeys.of(load("nanjing-sim", size=1_685_000).trips)
     points = np.c_[

@@ -4,6 +4,36 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Five papers
+#     position: 4
+#     cities: [beijing-sim]
+#     cost: 7
+#     needs: {days: 6}
+#     ranges:
+#       max_order: [1, 8]
+#     paper: ARMA-RBF
+#     headline: [hybrid, baseline]
+#     figures:
+#       within_10: {ARMA-RBF: 93.9, ARMA: 73.9, RBF: 59.37}
+#       gain: {ARMA: 31.95, RBF: 36.77}
+#     claims:
+#     - id: hybrid
+#       claim: ARMA-RBF beats ARMA
+#       printed: 93.9% against 73.9% within 10%
+#       measure: share within 10% gained, points
+#     - id: arma
+#       claim: ARMA beats RBF
+#       printed: 73.9% against 59.37% within 10%
+#       measure: share within 10% gained, points
+#     - id: peaks
+#       claim: The change points mark the peaks
+#       printed: 08:15, 10:00, 16:40, 19:40
+#       measure: minutes nearer to a peak's edge than evenly spaced points are
+#     - id: baseline
+#       claim: ARMA-RBF beats the mean profile (our question)
+#       printed: not tested
+#       measure: MAE saved
 # ---
 
 # %% [markdown]
@@ -32,14 +62,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import railnb
-import ruptures
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import outside_10, score
 from railnb.evaluation.protocol import week_to_test
 from railnb.evaluation.significance import advantage
-from railnb.models import arma_rbf as method
-from railnb.models import baselines, denoise
-from railnb.models.base import mean_of, require
+from railnb.gaps import mean_of
+from railnb.models import baselines
+from railnb.models.arma_rbf import denoising, segments
+from railnb.models.arma_rbf.model import Hybrid, learn_denoiser, without_gaps
+from railnb.models.arma_rbf.network import CENTRES, LAGS, Rbf, fit_rbf, lagged
+from railnb.models.base import require
 from railnb.models.sarima import fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -62,7 +94,7 @@ one, s, train_days = (
     len(counts.days) - len(test),
 )
 days, split = one.values[0], train_days * s
-y, day = method.without_gaps(days), int(np.argmax(one.workday))
+y, day = without_gaps(days), int(np.argmax(one.workday))
 
 # %% tags=["hide-input"]
 page.figure(
@@ -81,17 +113,13 @@ page.figure(
 # {\text{standard deviation of the series}} > \text{control}. \tag{1}
 # $$
 #
-# The stretches between change points are *regimes*. For comparison we add PELT, a standard method
-# that finds the best cuts for a given price per cut.
+# The stretches between change points are *regimes*. For comparison we add the best cuts for a
+# given price per cut, which are those that the standard method PELT finds.
 
 # %%
-first_day = method.without_gaps(days[day])
-points = denoise.change_points(first_day, control)
-pelt = (
-    ruptures.Pelt("l2", jump=1)
-    .fit(first_day)
-    .predict(pen=0.05 * s * first_day.var() + 1)[:-1]
-)
+first_day = without_gaps(days[day])
+points = segments.change_points(first_day, control)
+pelt = segments.best_cuts(first_day, price=0.05 * s * first_day.var() + 1)
 
 # %% tags=["hide-input"]
 axes = plots.day(one, {"actual": first_day})
@@ -133,10 +161,10 @@ page.figure(
 # $$
 
 # %%
-regime = denoise.regimes(
-    denoise.change_points(np.nan_to_num(mean_of(days, 0)), control), s
+regime = segments.regimes(
+    segments.change_points(np.nan_to_num(mean_of(days, 0)), control), s
 )
-denoiser, snr = denoise.choose_denoiser(y, regime)
+denoiser, snr = denoising.choose_denoiser(y, regime)
 smooth = denoiser.whole(y)
 
 # %% tags=["hide-input"]
@@ -194,8 +222,8 @@ page.table(
 # %%
 residuals = np.nan_to_num(arma.residuals)
 held_out = np.random.default_rng(seed).random(len(y)) < 0.25
-network = method.fit_rbf(residuals, np.flatnonzero(~held_out), seed)
-learnt = network.ahead(method.lagged(residuals)[:-1])[:, 0]
+network = fit_rbf(residuals, np.flatnonzero(~held_out), seed)
+learnt = network.ahead(lagged(residuals)[:-1])[:, 0]
 as_printed = smooth - residuals + learnt
 
 # %% tags=["hide-input"]
@@ -261,7 +289,7 @@ ladder["against raw counts"] = within_10(as_printed)
 # %%
 def one_step(series: np.ndarray) -> np.ndarray:
     try:
-        hybrid = method.Hybrid.fit(series, split, max_order, seed)
+        hybrid = Hybrid.fit(series, split, max_order, seed)
     except railnb.Unsupported:  # denoising has left an almost constant series
         return np.full(len(series), series[:split].mean())
     return np.r_[
@@ -276,7 +304,7 @@ ladder["split by time"] = within_10(one_step(smooth))
 # view.
 
 # %%
-past_denoiser = method.learn_denoiser(days[:train_days], control)
+past_denoiser = learn_denoiser(days[:train_days], control)
 ladder["settings from training days"] = within_10(one_step(past_denoiser.whole(y)))
 
 # %% [markdown]
@@ -314,20 +342,20 @@ origins = np.arange(split, len(y))
 
 
 def ablate(days: np.ndarray) -> dict[str, np.ndarray]:
-    raw = method.without_gaps(days)
+    raw = without_gaps(days)
 
-    def fit(control: float) -> method.Hybrid:
-        series = method.learn_denoiser(days[:train_days], control).past_only(raw)
-        return method.Hybrid.fit(series, split, max_order, seed)
+    def fit(control: float) -> Hybrid:
+        series = learn_denoiser(days[:train_days], control).past_only(raw)
+        return Hybrid.fit(series, split, max_order, seed)
 
     full = fit(control)
-    alone = method.fit_rbf(raw, np.arange(method.LAGS, split), seed)
+    alone = fit_rbf(raw, np.arange(LAGS, split), seed)
     return {
         "ARMA-RBF": full.forecast(origins, 1),
         "ARMA": full.linear(origins, 1),
-        "RBF": alone.ahead(method.lagged(raw)[origins]),
+        "RBF": alone.ahead(lagged(raw)[origins]),
         "no change points": fit(np.inf).forecast(origins, 1),
-        "no denoising": method.Hybrid.fit(raw, split, max_order, seed).forecast(
+        "no denoising": Hybrid.fit(raw, split, max_order, seed).forecast(
             origins, 1
         ),
     }
@@ -392,7 +420,7 @@ for row, series in enumerate(workdays):
         + 1
     )
     for d, values in enumerate(series):
-        if len(cuts := denoise.change_points(method.without_gaps(values), control)):
+        if len(cuts := segments.change_points(without_gaps(values), control)):
             distance[row, d, edges] = (
                 np.abs(edges[:, None] - cuts).min(axis=1) * counts.slot
             )
@@ -423,19 +451,17 @@ page.verdicts(
 #   level 4, and the network at each size:
 
 # %%
-db4 = denoise.Denoiser("db4", 4, denoise.thresholds(y[:split], regime, "db4"))
+db4 = denoising.Denoiser("db4", 4, denoising.thresholds(y[:split], regime, "db4"))
 readings = {
     "db4, level 4, whole series (leaks)": one_step(db4.whole(y)),
     "db4, level 4, past only": one_step(db4.past_only(y)),
 }
 honest = past_denoiser.past_only(y)
-if len(np.unique(honest[:split])) > max(method.CENTRES):
-    hybrid = method.Hybrid.fit(honest, split, max_order, seed)
+if len(np.unique(honest[:split])) > max(CENTRES):
+    hybrid = Hybrid.fit(honest, split, max_order, seed)
     errors = np.nan_to_num(hybrid.arma.residuals)
-    for size in method.CENTRES:
-        rbf = method.Rbf.fit(
-            method.lagged(errors)[:split], errors[:split], size, seed
-        )
+    for size in CENTRES:
+        rbf = Rbf.fit(lagged(errors)[:split], errors[:split], size, seed)
         made = replace(hybrid, rbf=rbf).forecast(origins, 1)[:, 0]
         readings[f"{size} centres"] = np.r_[np.zeros(split), made]
 
@@ -472,7 +498,7 @@ for name, smoother in {
 
 # %% tags=["solution"]
 noise = np.random.default_rng(seed).poisson(40, len(y)).astype(float)
-cleaned = denoise.choose_denoiser(noise, regime)[0].whole(noise)
+cleaned = denoising.choose_denoiser(noise, regime)[0].whole(noise)
 made = one_step(cleaned)
 page.say(
     f"{within_10(made, cleaned):.0f}% against the denoised noise, and "

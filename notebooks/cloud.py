@@ -4,6 +4,42 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Five papers
+#     position: 1
+#     cities: [nanjing-sim]
+#     cost: 3
+#     needs: {workdays: 4}
+#     ranges:
+#       concepts: [1, 99]
+#     paper: Cloud model
+#     headline: [arima, kindest, baseline]
+#     figures: {values: 952, days: 14, hours: 17, concepts: 9}
+#     claims:
+#     - id: arima
+#       claim: The cloud model beats ARIMA
+#       printed: MAPE 3.33%, MAD 184.8, error SD 229.1, all below ARIMA's
+#       measure: MAE saved
+#     - id: kindest
+#       claim: Our kindest reading of the cloud model beats ARIMA
+#       printed: the same
+#       measure: MAE saved
+#     - id: seasonal
+#       claim: The cloud model beats a seasonal ARIMA (our question)
+#       printed: not tested
+#       measure: MAE saved
+#     - id: one-day
+#       claim: One earlier day is enough for it to beat ARIMA
+#       printed: stated, no figure
+#       measure: MAE saved
+#     - id: more-days
+#       claim: Several earlier days beat one
+#       printed: stated, no figure
+#       measure: MAE saved
+#     - id: baseline
+#       claim: The cloud model beats the mean profile (our question)
+#       printed: not tested
+#       measure: MAE saved
 # ---
 
 # %% [markdown]
@@ -31,13 +67,15 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
 from railnb.evaluation.significance import advantage
-from railnb.models import clouds
-from railnb.models.base import mean_of, require
-from railnb.models.cloud import CloudModel, Rules
+from railnb.gaps import mask_like, mean_of
+from railnb.models.base import Band, require
+from railnb.models.cloud import CloudModel, generators
+from railnb.models.cloud.concepts import bell, peak_transform, promote
+from railnb.models.cloud.rules import Rules
 from railnb.models.sarima import Sarima, fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -91,8 +129,8 @@ page.figure(
 # $$
 
 # %%
-about_1000 = clouds.Cloud(ex=1000.0, en=100.0, he=15.0)
-x, certainty = clouds.forward(about_1000, drops=800, seed=seed)
+about_1000 = generators.Cloud(ex=1000.0, en=100.0, he=15.0)
+x, certainty = generators.forward(about_1000, drops=800, seed=seed)
 
 # %% tags=["hide-input"]
 axes = plots.axes("Drop (passengers)", "Certainty")
@@ -113,7 +151,7 @@ page.figure(
 # In small samples $S^2$ is often below $En^2$, and we then take $He = 0$.
 
 # %%
-recovered = clouds.backward(x)
+recovered = generators.backward(x)
 
 # %% tags=["hide-input"]
 page.say(
@@ -136,11 +174,11 @@ page.say(
 # under 5% of the peak. Each bell is a *time cloud*.
 
 # %%
-bells, heights = clouds.peak_transform(profile)
+bells, heights = peak_transform(profile)
 
 # %% tags=["hide-input"]
 slots = np.arange(line.per_day)
-curves = heights * clouds.bell(slots[:, None], bells.ex, bells.en)
+curves = heights * bell(slots[:, None], bells.ex, bells.en)
 axes = plots.day(line, {"profile": profile, "sum of bells": curves.sum(axis=1)})
 axes.plot(line.minutes, curves, color=plots.GREY, linewidth=0.7)
 page.figure(
@@ -163,14 +201,12 @@ page.figure(
 # and $He$ is averaged as $Ex$ is.
 
 # %%
-times, _ = clouds.promote(bells, heights, concepts)
+times, _ = promote(bells, heights, concepts)
 
 # %% tags=["hide-input"]
 fine = np.linspace(0, line.per_day - 1, 400)
 axes = plots.clock("Membership")
-axes.plot(
-    line.start + line.slot * fine, clouds.bell(fine[:, None], times.ex, times.en)
-)
+axes.plot(line.start + line.slot * fine, bell(fine[:, None], times.ex, times.en))
 page.figure(
     axes,
     "The time concepts. Each slot belongs to the concept whose curve is highest there.",
@@ -214,10 +250,10 @@ page.table(
 
 # %%
 window = model.window(line.slot)
-trend = clouds.backward(today[max(0, origin - window) : origin])
+trend = generators.backward(today[max(0, origin - window) : origin])
 latest = rules.flows.pick(rules.fired[origin - 1])
 merged = {
-    f"merged by {w}": clouds.merge(latest, trend, w)
+    f"merged by {w}": generators.merge(latest, trend, w)
     for w in ("entropy", "precision")
 }
 
@@ -235,7 +271,7 @@ samples = np.lib.stride_tricks.sliding_window_view(
 )
 page.say(
     "The hyper-entropy had to be set to 0 in "
-    f"{np.mean(clouds.backward(samples).he == 0):.0%} of all trend windows on "
+    f"{np.mean(generators.backward(samples).he == 0):.0%} of all trend windows on "
     "these days."
 )
 
@@ -287,12 +323,11 @@ page.figure(
 # %%
 def cloud_forecast(
     model: CloudModel, history: np.ndarray, today: np.ndarray
-) -> np.ndarray:
-    """Mean, lower and upper for the slots from the origin on."""
+) -> Band:
+    """The forecast of the slots from the origin on."""
     learnt = model.learn(history)
-    return model.run(
-        learnt, today, np.array([origin]), len(today) - origin, window
-    )[:, 0]
+    band = model.run(learnt, today, np.array([origin]), len(today) - origin, window)
+    return Band(*(part.ravel() for part in band))
 
 
 mean, lower, upper = cloud_forecast(model, history, today)
@@ -316,7 +351,7 @@ def rivals(history: np.ndarray, today: np.ndarray) -> dict[str, np.ndarray]:
         "ARIMA": np.maximum(
             level + fit_arma(known - level)[0].forecast(ahead)[0], 0
         ),
-        "seasonal ARIMA": np.maximum(seasonal[0, 0], 0),
+        "seasonal ARIMA": seasonal.possible().mean.ravel(),
         "profile": mean_of(history, 0)[origin:],
     }
 
@@ -347,7 +382,7 @@ page.figure(
 # %%
 with_today = np.vstack([history, today])
 one_day = {
-    "cloud, test day in the history": cloud_forecast(model, with_today, today)[0],
+    "cloud, test day in the history": cloud_forecast(model, with_today, today).mean,
     "profile, test day in the history": mean_of(with_today, 0)[origin:],
     "cloud": mean,
 } | others
@@ -381,20 +416,20 @@ page.table(
 days = range(max(2, len(flow) - 10), len(flow))
 
 
-def rolled(model: CloudModel, flow: np.ndarray = flow) -> np.ndarray:
-    """[mean / lower / upper, day, slot]."""
+def rolled(model: CloudModel, flow: np.ndarray = flow) -> Band:
+    """Forecasts [day, slot]."""
     runs = [
         cloud_forecast(model, flow[max(0, d - model.history_days) : d], flow[d])
         for d in days
     ]
-    return np.stack(runs, axis=1)
+    return Band(*np.stack(runs, axis=1))
 
 
 actual, cloud = flow[days, origin:], rolled(model)
 by_day = [rivals(flow[max(0, d - model.history_days) : d], flow[d]) for d in days]
 forecasts = {
-    "cloud": cloud[0],
-    "cloud, one earlier day": rolled(replace(model, history_days=1))[0],
+    "cloud": cloud.mean,
+    "cloud, one earlier day": rolled(replace(model, history_days=1)).mean,
 }
 forecasts |= {name: np.array([each[name] for each in by_day]) for name in others}
 loss = {name: np.abs(actual - f) for name, f in forecasts.items()}
@@ -432,7 +467,7 @@ for label, y in zip(
     means = np.array(
         [mean_of(y[max(0, d - model.history_days) : d], 0) for d in days]
     )
-    pair = {"cloud": rolled(model, y)[0], "profile": means[:, origin:]}
+    pair = {"cloud": rolled(model, y).mean, "profile": means[:, origin:]}
     rows[label] = compare(y[days, origin:], pair, "profile").MAE
 
 # %% tags=["hide-input"]
@@ -454,7 +489,7 @@ page.verdicts(
     {
         "arima": advantage(loss["cloud"], loss["ARIMA"]),
         "kindest": advantage(
-            np.abs(actual - rolled(replace(model, **kindest))[0]), loss["ARIMA"]
+            np.abs(actual - rolled(replace(model, **kindest)).mean), loss["ARIMA"]
         ),
         "seasonal": advantage(loss["cloud"], loss["seasonal ARIMA"]),
         "one-day": advantage(loss["cloud, one earlier day"], loss["ARIMA"]),
@@ -482,7 +517,7 @@ changes = {
     "kindest: all of these": kindest,
 }
 variants = {
-    name: rolled(replace(model, **change))[0] for name, change in changes.items()
+    name: rolled(replace(model, **change)).mean for name, change in changes.items()
 }
 table = compare(actual, variants | {"profile": forecasts["profile"]}, "profile")
 
@@ -499,7 +534,7 @@ page.judge(
     advantage(np.abs(actual - variants[best]), loss["profile"]),
 )
 seeds = [
-    np.nanmean(np.abs(actual - rolled(replace(model, seed=seed + i))[0]))
+    np.nanmean(np.abs(actual - rolled(replace(model, seed=seed + i)).mean))
     for i in range(5)
 ]
 page.say(
@@ -513,9 +548,9 @@ page.say(
 # give a hyper-entropy?
 
 # %% tags=["solution"]
-small = clouds.forward(about_1000, 12 * 500, seed)[0].reshape(500, 12)
+small = generators.forward(about_1000, 12 * 500, seed)[0].reshape(500, 12)
 page.say(
-    f"In {np.mean(clouds.backward(small).he == 0):.0%} of samples, though the true He is 15."
+    f"In {np.mean(generators.backward(small).he == 0):.0%} of samples, though the true He is 15."
 )
 
 # %% [markdown]
@@ -524,7 +559,7 @@ page.say(
 
 # %% tags=["solution"]
 mae = {
-    k: np.nanmean(np.abs(actual - rolled(replace(model, concepts=k))[0]))
+    k: np.nanmean(np.abs(actual - rolled(replace(model, concepts=k)).mean))
     for k in (3, 6, 9, 15, 25)
 }
 axes = plots.lines(
@@ -546,7 +581,7 @@ usual = np.array(
     [mean_of(flow[max(0, d - model.history_days) : d], 0)[:origin] for d in days]
 )
 ratio = np.nansum(flow[days, :origin], axis=1) / np.nansum(
-    usual + 0 * flow[days, :origin], axis=1
+    mask_like(usual, flow[days, :origin]), axis=1
 )
 scaled = np.abs(actual - ratio[:, None] * forecasts["profile"])
 page.judge(

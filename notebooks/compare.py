@@ -4,6 +4,15 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: In practice
+#     position: 2
+#     cities: [nanjing-sim, suzhou-sim, changsha-sim, beijing-sim]
+#     cost: 4
+#     needs: {days: 8}
+#     ranges:
+#       horizon: [1, 48]
+#     takes_models: true
 # ---
 
 # %% [markdown]
@@ -26,11 +35,12 @@ import time
 import numpy as np
 import pandas as pd
 import railnb
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
-from railnb.models import COUNT_MODELS, create
-from railnb.models.holiday import holiday_pairs
+from railnb.gaps import mask_like
+from railnb.models import COUNT_MODELS
+from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -42,8 +52,9 @@ counts = page.city.counts
 # ## The same cells
 #
 # The test is one ordinary week and, if the data holds a holiday twice, that holiday from its
-# second day. We score a seeded sample of series. `pooled` learns from the whole network, since
-# that is its method; its cost is divided among all the series that it forecast.
+# second day. We score a seeded sample of series. A model that learns across stations gets the
+# whole network, since that is its method; its cost is divided among all the series that it
+# forecast. Models that you [bring to the build](your-model.ipynb) run here too.
 
 # %% tags=["hide-input"]
 some = counts.sample(sample, seed)
@@ -54,13 +65,13 @@ if pairs := [pair for pair in holiday_pairs(counts) if len(pair.new) > 1]:
     ]
 
 # Load the libraries and the compiled filter first, so that no model is charged for them.
-models = {name: create(name, COUNT_MODELS, seed) for name in COUNT_MODELS}
+models = page.models(seed)
 fit_arma(np.random.default_rng(0).normal(size=50), 1)
 
 runs, seconds, notes = {period: {} for period in periods}, {}, []
 for period, days in periods.items():
     for name, model in models.items():
-        city = page.city.with_counts(counts if name == "pooled" else some)
+        city = page.city.with_counts(counts if model.pools_series else some)
         started = time.perf_counter()
         try:
             run = railnb.backtest(
@@ -79,32 +90,48 @@ for period, days in periods.items():
         ]
 
 # %% [markdown]
-# A model that forecasts only some cells, as `rider-split` does, would shrink everyone's test. So
-# it gets a table of its own, in which all the others are scored on its cells.
+# A model that forecasts only some cells, such as workday entries, would shrink everyone's test.
+# So it gets a table of its own, in which all the others are scored on its cells.
+
 
 # %% tags=["hide-input"]
-tests = {
-    period: (period, [name for name in runs[period] if name != "rider-split"])
-    for period in periods
-}
-if "rider-split" in runs["ordinary week"]:
-    tests["workday entries"] = ("ordinary week", list(runs["ordinary week"]))
+def scope(name: str, period: str) -> str:
+    """Words for the cells that a model forecasts, or "" if it forecasts them all."""
+    model, ours = (
+        models[name],
+        [
+            r
+            for n, r in runs[period].items()
+            if n in COUNT_MODELS and not models[n].scope
+        ],
+    )
+    skipped_anyway = {day for run in ours for day in run.skipped}
+    fewer = model.entries_only or set(runs[period][name].skipped) - skipped_anyway
+    words = model.scope or (f"cells of {name}" if fewer else "")
+    return f"{words}, {period}" if words and period != "ordinary week" else words
+
+
+tests, narrower = {}, {}
+for period in periods:
+    scopes = {name: scope(name, period) for name in runs[period]}
+    tests[period] = (period, [name for name in scopes if not scopes[name]])
+    for words in filter(None, scopes.values()):
+        narrower[words] = (period, [n for n in scopes if scopes[n] in ("", words)])
 
 tables = {}
-for title, (period, names) in tests.items():
+for title, (period, names) in (tests | narrower).items():
     days = periods[period]
     for h in sorted({1, horizon}) if "profile" in names else ():
         made = {
-            name: [
-                runs[period][name].on(days, h, part, some.labels)
-                for part in range(3)
-            ]
-            for name in names
+            name: runs[period][name].band(days, h, some.labels) for name in names
         }
-        actual = some.values[:, some.days.get_indexer(days)] + 0 * sum(
-            f[0] for f in made.values()
+        actual = mask_like(
+            some.values[:, some.days.get_indexer(days)],
+            *(f.mean for f in made.values()),
         )
-        table = compare(actual, {name: f[0] for name, f in made.items()}, "profile")
+        table = compare(
+            actual, {name: f.mean for name, f in made.items()}, "profile"
+        )
         table["relative_MAE"] = table.MAE / table.MAE["profile"]
         table["coverage"] = [score(actual, *f)["coverage"] for f in made.values()]
         table["seconds"] = [seconds[period, name] for name in names]

@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Foundations
+#     position: 1
+#     cities: [beijing-sim]
+#     cost: 1
 # ---
 
 # %% [markdown]
@@ -21,7 +26,7 @@ station = ""  # the station to picture; by default the busiest
 import numpy as np
 import pandas as pd
 import railnb
-from railnb.models.base import mean_of
+from railnb.gaps import mean_of
 from railnb.publish import plots
 from railnb.publish.page import Page
 

@@ -4,6 +4,54 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Five papers
+#     position: 5
+#     cities: [nanjing-sim]
+#     cost: 9
+#     needs: {days_of_trips: 10}
+#     ranges:
+#       eps: [1, 240]
+#       min_points: [1, 100]
+#       max_trips: [1000, 20000000]
+#     paper: Destination
+#     headline: [direct, baseline]
+#     figures:
+#       right_of_riders:
+#         Xinjiekou:
+#           direct match: [64, 67, 96]
+#           naive Bayes: [221, 282, 79]
+#         Youfangqiao:
+#           direct match: [405, 420, 97]
+#           naive Bayes: [541, 646, 84]
+#       draws_right: [3, 2, 4, 3]
+#       draw_riders: 7
+#       draw_percent: 50
+#     claims:
+#     - id: direct
+#       claim: Direct match beats naive Bayes
+#       printed: 96-97% against 79-84%
+#       measure: accuracy gap, points
+#     - id: draw
+#       claim: Naive Bayes beats the draw
+#       printed: 79-84% against about 50%
+#       measure: accuracy gap, points
+#     - id: peaks
+#       claim: Destinations are easier in peaks than off-peak
+#       printed: shown in a figure
+#       measure: accuracy gap, points
+#     - id: weekends
+#       claim: Destinations are easier in peaks than on days off
+#       printed: stated, no figure
+#       measure: accuracy gap, points
+#     - id: history
+#       claim: More history helps
+#       printed: stated, no figure
+#       measure: accuracy gained on a week of history, points
+#     - id: baseline
+#       claim: Patterns beat the card's most frequent destination (our question)
+#       printed: not tested
+#       measure: accuracy gained, points
 # ---
 
 # %% [markdown]
@@ -30,13 +78,20 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from railnb.data.journeys import DAY, Journeys, Taps, day_of, minute_of
 from railnb.evaluation.destinations import Predictions, day_start, predict_rows
 from railnb.evaluation.significance import contrast
-from railnb.models import patterns
 from railnb.models.base import require
-from railnb.models.destination import MostFrequent, nightly
-from railnb.models.ranker import Ranker
+from railnb.models.destination import patterns
+from railnb.models.destination.history import (
+    SECONDS_A_DAY,
+    Journeys,
+    Taps,
+    day_of,
+    minute_of,
+)
+from railnb.models.destination.interface import nightly
+from railnb.models.destination.most_frequent import MostFrequent
+from railnb.models.destination.ranker import Ranker
 from railnb.publish import plots
 from railnb.publish.page import Page
 from sklearn.cluster import DBSCAN
@@ -56,7 +111,7 @@ latest = max(
     day_start(span.iloc[1] - pd.Timedelta(hours=3), -7), day_start(span.iloc[0], 5)
 )
 start = day_start(test_from) if test_from else latest
-begin, end = start - 28 * DAY, start + 8 * DAY
+begin, end = start - 28 * SECONDS_A_DAY, start + 8 * SECONDS_A_DAY
 size = trips.query(
     "SELECT count(*) FROM trips WHERE epoch(time) BETWEEN $a AND $b", a=begin, b=end
 )
@@ -352,7 +407,7 @@ page.figure(axes, "Below the diagonal, a model is overconfident.")
 paper = online["patterns"]
 branch, works = paper.outcomes.branch, paper.outcomes["day type"] == "workday"
 peak = works & paper.outcomes.hour.isin([7, 8, 17, 18])
-week = Journeys.of(trips, start - 7 * DAY, end, share)
+week = Journeys.of(trips, start - 7 * SECONDS_A_DAY, end, share)
 on_a_week = predict_rows(
     model, week, calendar, np.flatnonzero(week.time >= start), start
 )

@@ -4,6 +4,39 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Five papers
+#     position: 2
+#     cities: [suzhou-sim]
+#     cost: 6
+#     needs: {repeated_holiday_days: 2, days: 2}
+#     ranges:
+#       horizon: [1, 48]
+#       order: [0, 5]
+#     paper: Holiday flow
+#     headline: [correction, baseline]
+#     figures: {stations: 93, arch_stations: 75}
+#     claims:
+#     - id: repeats
+#       claim: A holiday's profile repeats from year to year
+#       printed: shown in a figure
+#       measure: MAE saved by last year's shape, against the week before's
+#     - id: correction
+#       claim: The holiday correction beats its baseline
+#       printed: MAPE 35.26% to 18.64%
+#       measure: MAPE points saved
+#     - id: arch
+#       claim: Most stations show ARCH effects
+#       printed: 75 of 93
+#       measure: share of stations less 50, points
+#     - id: busy
+#       claim: Busier stations have lower percentage errors
+#       printed: worst are the quietest, at 63.90% and 102.39%
+#       measure: MAPE of the quieter half less the busier half's
+#     - id: baseline
+#       claim: The corrected forecast beats the last value (our question)
+#       printed: not tested
+#       measure: MAE saved
 # ---
 
 # %% [markdown]
@@ -29,7 +62,7 @@ horizon = 8  # slots ahead
 import numpy as np
 import pandas as pd
 import railnb
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import percentage_error, score
 from railnb.evaluation.significance import (
     FEW_DAYS,
@@ -38,8 +71,11 @@ from railnb.evaluation.significance import (
     contrast,
     totals,
 )
-from railnb.models import holiday as method
-from railnb.models.base import mean_of, require
+from railnb.gaps import mask_like, mean_of
+from railnb.models.base import require
+from railnb.models.holiday import HolidayModel, scaling
+from railnb.models.holiday.correction import ARCH_LEVEL, Correction
+from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -59,7 +95,7 @@ page = Page("holiday", source)
 # %% tags=["hide-input"]
 counts = page.city.counts.entries()
 city = page.city.with_counts(counts)
-pairs = [p for p in method.holiday_pairs(counts) if len(p.new) > 1]
+pairs = [p for p in holiday_pairs(counts) if len(p.new) > 1]
 named = [p for p in pairs if holiday.casefold() in p.name.casefold()]
 if not named:
     raise railnb.InputError(
@@ -102,7 +138,7 @@ page.figure(
 # would explode, and we use the whole day's ratio.
 
 # %%
-coefficient = method.coefficients(old, old_week)
+coefficient = scaling.coefficients(old, old_week)
 
 # %% tags=["hide-input"]
 axes = plots.days(
@@ -124,7 +160,7 @@ page.figure(
 # $$
 
 # %%
-baseline = method.baseline(coefficient, new_week)
+baseline = scaling.baseline(coefficient, new_week)
 
 # %% tags=["hide-input"]
 page.figure(
@@ -166,7 +202,7 @@ page.figure(
 # $$
 
 # %%
-correction = method.Correction.fit(errors[row, :split], tuple(order))
+correction = Correction.fit(errors[row, :split], tuple(order))
 
 # %% [markdown]
 # `railnb.arima` does the fit. In statsmodels the same model is one call, and gives the same
@@ -204,7 +240,7 @@ page.say(
 # %%
 def diagnose(error: np.ndarray) -> dict[str, object]:
     try:
-        fit = method.Correction.fit(error, tuple(order))
+        fit = Correction.fit(error, tuple(order))
         variance = "GARCH" if fit.garch and fit.garch.converged else "constant"
         tests = {"ADF p": unit_root_p(np.diff(error)), "ARCH p": fit.arch_p}
         return tests | {"variance": variance, "note": fit.note}
@@ -216,7 +252,7 @@ stations = pd.DataFrame(
     [diagnose(error[:split]) for error in errors], index=counts.series.station
 )
 require("ARCH p" in stations, "No station has enough holiday slots for ARIMA.")
-has_arch = stations["ARCH p"].dropna() < method.ARCH_LEVEL
+has_arch = stations["ARCH p"].dropna() < ARCH_LEVEL
 
 # %% tags=["hide-input"]
 axes = plots.axes("p-value of Engle's LM test", "Stations")
@@ -245,8 +281,8 @@ def run(model: object) -> object:
     )
 
 
-corrected = run(method.HolidayModel(order=tuple(order)))
-mean, lower, upper = (corrected.on(during.days, part=part) for part in range(3))
+corrected = run(HolidayModel(order=tuple(order)))
+mean, lower, upper = corrected.band(during.days)
 
 # %% tags=["hide-input"]
 axes = plots.day(
@@ -269,7 +305,7 @@ page.figure(axes, f"{label} on {during.days[test_day].date()}, one slot ahead.")
 stations["passengers"] = np.nansum(new[:, test_day], axis=1)
 stations["baseline MAPE"] = mean_of(percentage_error(new, baseline)[:, test_day], 1)
 stations["corrected MAPE"] = mean_of(
-    percentage_error(new, mean + 0 * baseline)[:, test_day], 1
+    percentage_error(new, mask_like(mean, baseline))[:, test_day], 1
 )
 
 # %% tags=["hide-input"]
@@ -336,7 +372,7 @@ page.figure(
     "lose ground with the horizon.",
 )
 page.table("by-horizon", mae, "MAE by horizon.")
-shared = new + 0 * sum(at(1).values())
+shared = mask_like(new, *at(1).values())
 loss = {name: np.abs(shared - f) for name, f in at(1).items()}
 page.judge(
     "One slot ahead, the corrected forecast",
@@ -348,9 +384,9 @@ page.judge(
 # GARCH changes only the interval, and the paper does not score its intervals. We do.
 
 # %%
-constant = run(method.HolidayModel(order=tuple(order), garch=False))
+constant = run(HolidayModel(order=tuple(order), garch=False))
 intervals = {
-    name: score(shared, *(r.on(during.days, part=part) for part in range(3)))
+    name: score(shared, *r.band(during.days))
     for name, r in {"with GARCH": corrected, "constant variance": constant}.items()
 }
 
@@ -381,8 +417,8 @@ page.table(
 
 # %% tags=["hide-input"]
 def spread_by(shape: np.ndarray) -> np.ndarray:
-    shape = shape + 0 * new
-    total = np.nansum(new + 0 * shape, axis=2, keepdims=True)
+    shape = mask_like(shape, new)
+    total = np.nansum(mask_like(new, shape), axis=2, keepdims=True)
     return np.abs(
         new - total * shape / np.maximum(np.nansum(shape, axis=2, keepdims=True), 1)
     )
@@ -425,8 +461,8 @@ page.verdicts(
 # %%
 readings = {
     "one a slot": baseline,
-    "one a day": method.baseline(
-        method.coefficients(old, old_week, by_slot=False), new_week
+    "one a day": scaling.baseline(
+        scaling.coefficients(old, old_week, by_slot=False), new_week
     ),
 }
 
@@ -445,7 +481,7 @@ page.table(
 
 # %% tags=["solution"]
 padded = np.pad(coefficient, ((0, 0), (0, 0), (1, 1)), "edge")
-smooth = method.baseline(
+smooth = scaling.baseline(
     (padded[..., :-2] + coefficient + padded[..., 2:]) / 3, new_week
 )
 page.judge(

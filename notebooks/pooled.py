@@ -4,6 +4,24 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: In practice
+#     position: 1
+#     cities: [nanjing-sim]
+#     cost: 5
+#     needs: {days: 8}
+#     ranges:
+#       horizon: [1, 48]
+#     paper: Our own forecaster
+#     claims:
+#     - id: baseline
+#       claim: Pooled beats the mean profile (our claim)
+#       printed: our own model
+#       measure: MAE saved
+#     - id: last-week
+#       claim: Pooled's MAE is at least 25% below last week's (our claim)
+#       printed: our own model
+#       measure: three quarters of last week's MAE, less pooled's
 # ---
 
 # %% [markdown]
@@ -27,10 +45,11 @@ seed = 0  # for random draws and samples
 import numpy as np
 import pandas as pd
 import railnb
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
 from railnb.evaluation.significance import advantage
+from railnb.gaps import mask_like
 from railnb.models.base import require
 from railnb.models.pooled import Pooled
 from railnb.publish import plots
@@ -141,8 +160,10 @@ page.table(
 # yesterday's intervals covered too little, today's are taken a little further out.
 
 # %%
-values = model.forecast(fitted, origins, horizon)
-mean, lower, upper = np.maximum(values[..., 0], 0).reshape(3, *week.values.shape)
+band = model.forecast(fitted, origins, horizon)
+mean, lower, upper = (  # one slot ahead
+    np.maximum(part[..., 0], 0).reshape(week.values.shape) for part in band
+)
 
 # %% tags=["hide-input"]
 axes = plots.day(week, {"actual": week.values[row, 0], "pooled": mean[row, 0]})
@@ -154,7 +175,7 @@ page.figure(axes, f"One slot ahead at {label} on {week.days[0].date()}.")
 # we check it group by group.
 
 # %%
-actual = week.values + 0 * mean
+actual = mask_like(week.values, mean)
 size, flow = np.nansum(actual, axis=(1, 2)), np.nansum(actual, axis=(0, 1))
 busy, peak = (
     (size >= np.median(size))[:, None, None],
@@ -194,7 +215,7 @@ rivals = {
 
 def at(h: int) -> dict[str, np.ndarray]:
     ours = np.full(week.flat.shape, np.nan)
-    ours[:, h - 1 :] = values[0, :, : len(origins) - h + 1, h - 1]
+    ours[:, h - 1 :] = band.mean[:, : len(origins) - h + 1, h - 1]
     return {"pooled": ours.reshape(actual.shape)} | {
         name: r.on(week.days, h) for name, r in rivals.items()
     }
@@ -246,7 +267,7 @@ page.verdicts(
 # $\sqrt{2 f_t / \pi}$. How close to that floor is the model?
 
 # %% tags=["solution"]
-floor = np.nanmean(np.sqrt(2 * mean / np.pi) + 0 * actual)
+floor = np.nanmean(mask_like(np.sqrt(2 * mean / np.pi), actual))
 page.say(
     f"The floor is about {floor:.2f} passengers, and the model's MAE is "
     f"{np.nanmean(loss['pooled']):.2f}."
@@ -273,9 +294,9 @@ page.judge(
 # do peak and off-peak slots fare?
 
 # %% tags=["solution"]
-covered = (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)) + 0 * loss[
-    "pooled"
-]
+covered = mask_like(
+    (loss["pooled"] <= np.nanquantile(loss["pooled"], 0.9)), loss["pooled"]
+)
 page.say(
     f"It covers {np.nanmean(covered[..., peak]):.0%} of peak cells and "
     f"{np.nanmean(covered[..., ~peak]):.0%} of the rest."

@@ -4,6 +4,60 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Five papers
+#     position: 3
+#     cities: [changsha-sim]
+#     cost: 8
+#     needs: {labelled_workdays: 5, days: 8}
+#     ranges:
+#       min_share: [0, 0.5]
+#     paper: Rider split
+#     headline: [split, split-placebo]
+#     figures:
+#       taps: 216749
+#       days: 28
+#       slots: 66
+#       weekday_coefficients: [1.075, 1.078, 1.087, 0.955, 0.987, 0.936, 0.883]
+#       spread:
+#         2: [10.97, 11.49, 11.23]
+#         3: [8.51, 15.06, 11.79]
+#         4: [5.44, 16.59, 11.02]
+#         5: [3.71, 17.84, 10.78]
+#       mae:
+#         regular: [4.01, 5.19]
+#         irregular: [9.05, 16.82]
+#         direct: [13.06, 29.24]
+#       mae_gain: [21.13, 36.11]
+#     claims:
+#     - id: spread
+#       claim: Splitting riders lowers the spread
+#       printed: 18.59 to 11.02
+#       measure: spread of the total less the parts' mean
+#     - id: spread-placebo
+#       claim: Splitting riders lowers the spread more than a random split (our question)
+#       printed: not tested
+#       measure: the random parts' mean spread less the real parts'
+#     - id: split
+#       claim: Split forecasts beat the direct one
+#       printed: MAE 36.11% lower
+#       measure: MAE saved
+#     - id: split-placebo
+#       claim: Split forecasts beat a random split's (our question)
+#       printed: not tested
+#       measure: MAE saved
+#     - id: regular
+#       claim: Regular riders are easier to forecast
+#       printed: MAE 5.19 against 16.82
+#       measure: WMAPE of irregular less regular, points
+#     - id: days-off
+#       claim: Days off are harder
+#       printed: R² 0.61 against 0.83
+#       measure: WMAPE of days off less workdays, points
+#     - id: baseline
+#       claim: Split forecasts beat the mean profile (our question)
+#       printed: not tested
+#       measure: MAE saved
 # ---
 
 # %% [markdown]
@@ -30,12 +84,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from railnb import arima
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.significance import advantage, bootstrap, contrast
+from railnb.gaps import mask_like
 from railnb.models import baselines
-from railnb.models import rider_split as method
 from railnb.models.base import require
+from railnb.models.rider_split import regulars
 from railnb.models.sarima import Sarima, unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -44,8 +99,8 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 page = Page("rider-split", source)
 counts = page.city.counts.total()
 city, total, s = page.city.with_counts(counts), counts.values[0], counts.per_day
-train, test = method.paper_weeks(counts, test_from)
-labelled = train[method.week_of(counts)[train] > 0]
+train, test = regulars.paper_weeks(counts, test_from)
+labelled = train[regulars.week_of(counts)[train] > 0]
 require(
     len(labelled) >= 5 and len(test),
     "It needs two weeks of cards before the test week.",
@@ -63,8 +118,6 @@ by_weekday = daily.groupby(daily.index.day_of_week).mean()
 coefficients = by_weekday / by_weekday.mean()
 
 # %% tags=["hide-input"]
-from railnb.evaluation.claims import papers
-
 shown = counts.on(np.r_[train, test][-10:])
 page.figure(
     plots.days(shown, {"taps": shown.values[0]}),
@@ -79,9 +132,7 @@ table = pd.DataFrame(
 table["share of the week (%)"] = 100 * table.coefficient / table.coefficient.sum()
 page.table(
     "weekdays",
-    table.assign(
-        printed=papers()["rider-split"]["figures"]["weekday_coefficients"]
-    ),
+    table.assign(printed=page.chapter.figures["weekday_coefficients"]),
     "Day-of-week coefficients, beside those printed for Changsha.",
 )
 
@@ -115,7 +166,7 @@ page.figure(
 # taps are **irregular**. This is the query that runs:
 
 # %%
-print(method.REGULAR_TAPS)
+print(regulars.REGULAR_TAPS)
 
 # %% [markdown]
 # The paper labels each week by itself, which is `weeks_back=0`. Keep that in mind: on Monday,
@@ -123,7 +174,7 @@ print(method.REGULAR_TAPS)
 
 # %%
 own_week = {
-    ts: method.regular_counts(city, ts, weeks_back=0)[0] for ts in range(1, 6)
+    ts: regulars.regular_counts(city, ts, weeks_back=0)[0] for ts in range(1, 6)
 }
 
 # %% [markdown]
@@ -140,11 +191,11 @@ own_week = {
 
 # %%
 def mean_spread(part: np.ndarray, days: np.ndarray = train) -> float:
-    return (method.spread(part[days]) + method.spread((total - part)[days])) / 2
+    return (regulars.spread(part[days]) + regulars.spread((total - part)[days])) / 2
 
 
 def placebo(regular: np.ndarray, days: np.ndarray = train) -> np.ndarray:
-    return method.random_counts(
+    return regulars.random_counts(
         total, np.nansum(regular[days]) / np.nansum(total[days]), seed
     )
 
@@ -152,14 +203,14 @@ def placebo(regular: np.ndarray, days: np.ndarray = train) -> np.ndarray:
 splits = pd.DataFrame(
     {
         "share": np.nansum(regular[train]) / np.nansum(total[train]),
-        "regular": method.spread(regular[train]),
-        "irregular": method.spread((total - regular)[train]),
+        "regular": regulars.spread(regular[train]),
+        "irregular": regulars.spread((total - regular)[train]),
         "mean_spread": mean_spread(regular),
         "placebo": mean_spread(placebo(regular)),
     }
     for regular in own_week.values()
 ).set_axis(pd.Index(own_week, name="TS"))
-threshold = method.choose_threshold(splits, min_share)
+threshold = regulars.choose_threshold(splits, min_share)
 regular = own_week[threshold]
 
 # %% tags=["hide-input"]
@@ -332,7 +383,7 @@ def summed(
     return {h: first[h] + second[h] for h in first}
 
 
-known = method.regular_counts(city, threshold, weeks_back=1)[0]
+known = regulars.regular_counts(city, threshold, weeks_back=1)[0]
 steps = counts.steps(test)
 honest = {
     "direct": refit(total, "total"),
@@ -391,9 +442,8 @@ off_test, error = off[len(off) * 2 // 3 :], np.full(total.shape, np.nan)
 if len(off) >= 5:
     direct = Sarima(fits["total"].order, fits["total"].seasonal_order[:3])
     origins = np.arange((len(off) - len(off_test)) * s, len(off) * s)
-    off_forecast = np.maximum(
-        direct.one_series(total[off], origins, 1)[0][0], 0
-    ).reshape(-1, s)
+    band, _ = direct.one_series(total[off], origins, 1)
+    off_forecast = band.possible().mean.reshape(-1, s)
     error[off_test] = np.abs(total[off_test] - off_forecast)
 
 # %% tags=["hide-input"]
@@ -430,7 +480,7 @@ misses = {
 page.verdicts(
     {
         "spread": over_days(
-            lambda days: method.spread(total[days]) - mean_spread(regular, days)
+            lambda days: regulars.spread(total[days]) - mean_spread(regular, days)
         ),
         "spread-placebo": over_days(
             lambda days: mean_spread(coin, days) - mean_spread(regular, days)
@@ -439,7 +489,10 @@ page.verdicts(
         "split-placebo": advantage(loss["split"], loss["placebo split"]),
         "regular": contrast(*misses["irregular"], *misses["regular"]),
         "days-off": contrast(
-            error, total + 0 * error, on_workdays, total + 0 * on_workdays
+            error,
+            mask_like(total, error),
+            on_workdays,
+            mask_like(total, on_workdays),
         ),
         "baseline": advantage(loss["split"], loss["profile"]),
     }
@@ -458,7 +511,7 @@ page.verdicts(
 # %%
 others = {"direct": honest["direct"]["one slot"]}
 for ts in (2, 3, 4, 5):
-    part = method.regular_counts(city, ts)[0]
+    part = regulars.regular_counts(city, ts)[0]
     if 0 < np.nansum(part[labelled]) < np.nansum(total[labelled]):
         others[f"TS = {ts}"] = summed(part)["one slot"]
 
@@ -479,10 +532,10 @@ page.table(
 
 # %% tags=["solution"]
 noise = np.random.default_rng(seed).poisson(100, (15, 66)).astype(float)
-half = method.random_counts(noise, 0.5, seed)
+half = regulars.random_counts(noise, 0.5, seed)
 page.say(
     "The square roots of 100 and 50 are 10 and 7.07. Simulated: "
-    f"{method.spread(noise):.2f} and {method.spread(half):.2f}. The spread falls, "
+    f"{regulars.spread(noise):.2f} and {regulars.spread(half):.2f}. The spread falls, "
     "and nothing was learnt."
 )
 

@@ -4,6 +4,7 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb: {part: Findings, position: 1, reads: results}
 # ---
 
 # %% [markdown]
@@ -13,11 +14,13 @@
 # from the chapters of this build. Follow a city's link to the page that computed the figure.
 
 # %% tags=["hide-input"]
+import re
 from html import escape
 
 import pandas as pd
 from railnb.evaluation import claims as rule
 from railnb.publish import summary
+from railnb.publish.chapters import Chapter, chapters
 from railnb.publish.page import (
     VERDICT_COLUMNS,
     Page,
@@ -28,21 +31,20 @@ from railnb.publish.page import (
 
 page = Page("scoreboard")
 claims, models, cities = summary.read(page.results)
-page.caveats(claims, models)
+page.caveats(cities)
 
 
 def link(row: tuple, text: str) -> str:
     return f'<a href="{row.page}.html">{escape(text)}</a>'
 
 
-def show_claims(chapter: str) -> None:
-    found, rows, cells = claims[claims.chapter == chapter], [], []
+def show_claims(chapter: Chapter) -> None:
+    found, rows, cells = claims[claims.chapter == chapter.name], [], []
     absent = [city for city in cities if city not in set(found.city)]
-    for key, claim in rule.papers()[chapter]["claims"].items():
-        ours = found[found.id == key]
+    for claim in map(vars, chapter.claims):
+        ours = found[found.id == claim["id"]]
         rows += ours.to_dict("records") + [
-            {"id": key, **claim, "city": city, "verdict": rule.UNTESTED}
-            for city in absent
+            {**claim, "city": city, "verdict": rule.UNTESTED} for city in absent
         ]
         lines = [
             f"{link(row, row.city)} {verdict_html(row.verdict)} {interval_html(row)}"
@@ -55,7 +57,7 @@ def show_claims(chapter: str) -> None:
         f" Not run on: {', '.join(absent)}." if absent else ""
     )
     page.table(
-        chapter,
+        chapter.name,
         pd.DataFrame(rows),
         caption,
         pd.DataFrame(cells, columns=VERDICT_COLUMNS),
@@ -100,41 +102,12 @@ else:
 # question" ask that. With so many intervals, expect a few to mislead by chance.
 #
 # ## Claims by cities
-#
-# ### The cloud model
 
 # %% tags=["hide-input"]
-show_claims("cloud")
-
-# %% [markdown]
-# ### Holiday flow
-
-# %% tags=["hide-input"]
-show_claims("holiday")
-
-# %% [markdown]
-# ### Regular and irregular riders
-
-# %% tags=["hide-input"]
-show_claims("rider-split")
-
-# %% [markdown]
-# ### Wavelets and ARMA-RBF
-
-# %% tags=["hide-input"]
-show_claims("arma-rbf")
-
-# %% [markdown]
-# ### Destination at tap-in
-
-# %% tags=["hide-input"]
-show_claims("destination")
-
-# %% [markdown]
-# ### Our own forecaster
-
-# %% tags=["hide-input"]
-show_claims("pooled")
+for chapter in chapters().values():
+    if chapter.claims:
+        page.heading(chapter.paper)
+        show_claims(chapter)
 
 # %% [markdown]
 # ## Models by cities
@@ -155,8 +128,9 @@ for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
         found.assign(cell=cells)
         .pivot(index="model", columns="city", values="cell")
         .loc[order]
+        .rename(index=escape)
     )
-    name = f"models-{days.replace(' ', '-')}-{horizon}"
+    name = re.sub(r"\W+", "-", f"models {days} {horizon}")
     page.table(
         name,
         found,
@@ -171,9 +145,107 @@ if models.empty:
 #
 # Some printed figures follow from others, so they can be checked with no data at all.
 
+
 # %% tags=["hide-input"]
+def arithmetic() -> pd.DataFrame:
+    """Printed figures that follow from other printed figures, worked out again."""
+    bus, metro, cloud, trips = (
+        chapters()[key].figures
+        for key in ("rider-split", "arma-rbf", "cloud", "destination")
+    )
+    within, gains, mae = metro["within_10"], metro["gain"], bus["mae"]
+
+    def gain(best: float, other: float) -> float:
+        return 100 * (best - other) / best
+
+    checks = [
+        (
+            "rider-split",
+            "Taps a slot",
+            None,
+            bus["taps"] / bus["days"] / bus["slots"],
+        ),
+        (
+            "rider-split",
+            "Direct MAE in sample, against the sum of the parts' MAEs",
+            mae["direct"][0],
+            mae["regular"][0] + mae["irregular"][0],
+        ),
+        *(
+            (
+                "rider-split",
+                f"Combined MAE {where} sample that the gain implies",
+                None,
+                direct * (1 - saved / 100),
+            )
+            for where, direct, saved in zip(
+                ("in", "out of"), mae["direct"], bus["mae_gain"], strict=True
+            )
+        ),
+        *(
+            (
+                "rider-split",
+                f"Mean spread at TS = {threshold}",
+                mean,
+                (regular + irregular) / 2,
+            )
+            for threshold, (regular, irregular, mean) in bus["spread"].items()
+        ),
+        *(
+            (
+                "arma-rbf",
+                f"Gain on {rival}, %",
+                gains[rival],
+                gain(within["ARMA-RBF"], within[rival]),
+            )
+            for rival in ("ARMA", "RBF")
+        ),
+        (
+            "arma-rbf",
+            "ARMA's share that its gain implies, %",
+            within["ARMA"],
+            within["ARMA-RBF"] * (1 - gains["ARMA"] / 100),
+        ),
+        (
+            "cloud",
+            "Values in the sample",
+            cloud["values"],
+            cloud["days"] * cloud["hours"] * 4,
+        ),
+        *(
+            (
+                "destination",
+                f"{station}, {branch}, %",
+                printed,
+                100 * right / riders,
+            )
+            for station, branches in trips["right_of_riders"].items()
+            for branch, (right, riders, printed) in branches.items()
+        ),
+        (
+            "destination",
+            "Draws, %",
+            trips["draw_percent"],
+            100
+            * sum(trips["draws_right"])
+            / len(trips["draws_right"])
+            / trips["draw_riders"],
+        ),
+    ]
+    table = pd.DataFrame(
+        checks, columns=["paper", "figure", "printed", "recomputed"]
+    )
+    half_a_digit = table.printed.map(
+        lambda value: 0.5 if value % 1 == 0 else 0.0051
+    )
+    agrees = ((table.printed - table.recomputed).abs() <= half_a_digit).map(
+        {True: "yes", False: "no"}
+    )
+    return table.assign(agrees=agrees.where(table.printed.notna(), "not printed"))
+
+
 page.table(
     "arithmetic",
-    rule.arithmetic(),
+    arithmetic(),
     "A figure agrees if it is within half of its last printed digit.",
 )

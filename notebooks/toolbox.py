@@ -4,6 +4,15 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb:
+#     part: Foundations
+#     position: 2
+#     cities: [nanjing-sim]
+#     cost: 2
+#     once: true
+#     needs: {days: 8}
+#     ranges:
+#       horizon: [1, 48]
 # ---
 
 # %% [markdown]
@@ -25,10 +34,10 @@ import numpy as np
 import pandas as pd
 import railnb
 from railnb import arima
-from railnb.evaluation.backtest import compare
+from railnb.evaluation.comparison import compare
 from railnb.evaluation.protocol import week_to_test
 from railnb.evaluation.significance import advantage
-from railnb.models.base import mean_of
+from railnb.gaps import mean_of
 from railnb.publish import plots
 from railnb.publish.page import Page
 

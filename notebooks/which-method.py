@@ -4,6 +4,7 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb: {part: In practice, position: 5, reads: results}
 # ---
 
 # %% [markdown]
@@ -18,8 +19,8 @@ from railnb.publish import plots, summary
 from railnb.publish.page import Page
 
 page = Page("which-method")
-claims, models, _ = summary.read(page.results)
-page.caveats(claims, models)
+_, models, cities = summary.read(page.results)
+page.caveats(cities)
 
 
 def advise(days: str) -> None:

@@ -4,6 +4,7 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   railnb: {part: In practice, position: 3, reads: nothing}
 # ---
 
 # %% [markdown]

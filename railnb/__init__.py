@@ -14,11 +14,12 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 _HOMES = {
     "load": "data.city",
     "init": "data.propose.write",
-    "check": "publish.chapters",
+    "check": "publish.report",
     "backtest": "evaluation.backtest",
     "forecast": "evaluation.backtest",
+    "check_model": "evaluation.contract",
     "destinations": "evaluation.destinations",
-    "LivePredictor": "models.live",
+    "LivePredictor": "models.destination.live",
     "build": "publish.build",
     "audit": "publish.build",
     "verify": "publish.verify",
@@ -32,6 +33,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "arima":
+        return import_module("railnb.arima")
     if name not in _HOMES:
         raise AttributeError(f"module 'railnb' has no attribute '{name}'")
     return getattr(import_module(f"railnb.{_HOMES[name]}"), name)

@@ -68,6 +68,12 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "KEY=VALUE",
         "help": "set a notebook parameter; repeatable",
     },
+    "--model": {
+        "action": "append",
+        "default": [],
+        "metavar": "FILE.py:NAME",
+        "help": "add your own model to the comparison and the scoreboard; repeatable",
+    },
     "--all-hours": {"action": "store_true", "help": "keep the slots outside service hours"},
     "--frozen": {"action": "store_true", "help": "learn nothing once the test has begun"},
 }
@@ -95,10 +101,10 @@ def parser() -> argparse.ArgumentParser:
         return command
 
     city = "--data --slot --station"
-    add(build, f"{city} --train-from --test-to --chapter -p --jobs", "DIR").add_argument(
+    add(build, f"{city} --train-from --test-to --chapter -p --model --jobs", "DIR").add_argument(
         "source", nargs="?", **OPTIONS["source"]
     )
-    add(audit, "--data --city --chapter -p --jobs", "DIR")
+    add(audit, "--data --city --chapter -p --model --jobs", "DIR")
     add(verify, "").add_argument("folders", nargs=2, metavar="DIR", type=Path)
     add(init, "", "city.yml").add_argument("files", nargs="+", metavar="FILE")
     add(check, f"source {city} --train-from --test-to")
@@ -120,9 +126,8 @@ def parser() -> argparse.ArgumentParser:
             DESTINATION_MODELS,
         ),
     ):
-        command.add_argument(
-            "--model", required=True, choices=models, metavar="NAME", help=", ".join(models)
-        )
+        own = ", or your own as FILE.py:NAME" if models is COUNT_MODELS else ""
+        command.add_argument("--model", required=True, metavar="NAME", help=", ".join(models) + own)
     return top
 
 
@@ -190,7 +195,16 @@ def build(a: Arguments) -> None:
     city = railnb.load(a.source, **_selection(a)) if a.source else None
     if not city and any((a.slot, a.station, a.train_from, a.test_to)):
         raise InputError("--slot, --station, --train-from and --test-to need a SOURCE.")
-    print(railnb.build(city, a.output, chapters=a.chapter, parameters=_parameters(a), jobs=a.jobs))
+    print(
+        railnb.build(
+            city,
+            a.output,
+            chapters=a.chapter,
+            parameters=_parameters(a),
+            models=a.model,
+            jobs=a.jobs,
+        )
+    )
 
 
 def audit(a: Arguments) -> None:
@@ -202,6 +216,7 @@ def audit(a: Arguments) -> None:
             cities=a.city,
             chapters=a.chapter,
             parameters=_parameters(a),
+            models=a.model,
             jobs=a.jobs,
         )
     )
@@ -239,7 +254,7 @@ def backtest(a: Arguments) -> None:
     with railnb.workers(a.jobs, a.scheduler):
         city = railnb.load(a.source, **_selection(a))
         result = railnb.backtest(city, a.model, a.test_from, horizon=a.horizon, seed=a.seed)
-    print(f"{a.model} on {city.name}{' (simulated)' if city.simulated else ''}")
+    print(f"{result.model} on {city.name}{' (simulated)' if city.simulated else ''}")
     print(result.scores().reset_index().to_string(index=False, float_format="%.3f"))
     for reason in dict.fromkeys(result.skipped.values()):
         days = [day for day, why in result.skipped.items() if why == reason]

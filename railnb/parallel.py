@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from railnb.errors import InputError
+from railnb.errors import InputError, check_whole
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 5
@@ -17,21 +17,41 @@ WORTH_WORKERS_SECONDS = 3.0
 _automatic = ContextVar("automatic", default=False)
 
 
+def cores(jobs: int | None) -> int:
+    """How many local cores to use: `jobs`, or by default all."""
+    if jobs is None:
+        return int(joblib.cpu_count())
+    check_whole(jobs, "--jobs, the number of cores,", 1, 4096)
+    return jobs
+
+
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Inside, per-station fits and per-card partitions run on `jobs` cores or on a cluster.
+    """A block in which per-station fits and per-card partitions run side by side.
 
-    With neither, all cores are used once a job has run long enough to repay starting them.
+    With no argument, all cores are used once a job has run long enough to repay starting them.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many local cores.
+    scheduler : str, optional
+        The address of a Dask cluster.
+
+    Examples
+    --------
+    >>> with railnb.workers(jobs=1):
+    ...     railnb.backtest(railnb.load("beijing-sim", slot="1h"), "sarima", "2019-03-14").model
+    'sarima'
     """
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs is a number of cores, 1 or more, not {jobs}.")
+    n_jobs = cores(jobs)
     token = _automatic.set(jobs is None and scheduler is None)
     try:
         if scheduler:
             with _client(scheduler), joblib.parallel_config("dask", n_jobs=-1):
                 yield
         else:
-            with joblib.parallel_config(n_jobs=jobs or -1):
+            with joblib.parallel_config(n_jobs=n_jobs):
                 yield
     finally:
         _automatic.reset(token)

@@ -1,5 +1,6 @@
 """Where the book's sources live, and where temporary files go."""
 
+import hashlib
 import tempfile
 import uuid
 from functools import cache
@@ -17,3 +18,8 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
 def scratch(suffix: str = "") -> Path:
     """A new path in a private folder that is removed when the process ends."""
     return Path(_scratch_folder().name) / (uuid.uuid4().hex + suffix)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,23 +1,15 @@
-"""Copy the summaries in _build/ to data/expected/, and write the README's headline."""
+"""Copy the summaries in _build/ to data/expected/, and rewrite the tables that docs derive."""
 
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pandas as pd
 
 from railnb.evaluation.claims import FAILS, HOLDS, UNCLEAR
-from railnb.publish import plots, summary
-
-ROOT = Path(__file__).parents[1]
-HEADLINE = {
-    "cloud": ("Cloud model", ("arima", "kindest", "baseline")),
-    "holiday": ("Holiday flow", ("correction", "baseline")),
-    "rider-split": ("Rider split", ("split", "split-placebo")),
-    "arma-rbf": ("ARMA-RBF", ("hybrid", "baseline")),
-    "destination": ("Destination", ("direct", "baseline")),
-}
+from railnb.publish import notebooks, plots, summary
+from railnb.publish.chapters import chapters
+from railnb.resources import ROOT
 
 
 def copy_summary(build: str) -> None:
@@ -32,14 +24,31 @@ def copy_summary(build: str) -> None:
 
 def headline(claims: pd.DataFrame) -> str:
     lines = [f"| paper | claim | {HOLDS} | {UNCLEAR} | {FAILS} |", "|---|---|:-:|:-:|:-:|"]
-    for chapter, (paper, keys) in HEADLINE.items():
+    for name, chapter in chapters().items():
+        paper, keys = chapter.paper, chapter.headline
         for key in keys:
-            found = claims[(claims.chapter == chapter) & (claims.id == key)]
+            found = claims[(claims.chapter == name) & (claims.id == key)]
             cities = [str((found.verdict == each).sum() or "") for each in (HOLDS, UNCLEAR, FAILS)]
             lines.append(
                 f"| {paper * (key == keys[0])} | {found.claim.iloc[0]} | {' | '.join(cities)} |"
             )
     return "\n".join(lines)
+
+
+def parameters() -> str:
+    lines = ["| chapter | parameters |", "|---|---|"]
+    for name, chapter in chapters().items():
+        if chapter.reads != "results":
+            keys = ", ".join(f"`{key}`" for key in notebooks.defaults(name))
+            lines.append(f"| `{name}` | {keys} |")
+    return "\n".join(lines)
+
+
+def rewrite(page: str, table: str) -> None:
+    text = (ROOT / page).read_text(encoding="utf-8")
+    marked = f"<!-- make expected -->\n{table}\n<!-- end -->"
+    text = re.sub(r"<!-- make expected -->.*?<!-- end -->", marked, text, flags=re.DOTALL)
+    (ROOT / page).write_text(text, encoding="utf-8")
 
 
 def picture(models: pd.DataFrame) -> None:
@@ -57,7 +66,5 @@ if __name__ == "__main__":
         copy_summary(build)
     claims, models, _ = summary.read(None)
     picture(models)
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    marked = f"<!-- make expected -->\n{headline(claims)}\n<!-- end -->"
-    readme = re.sub(r"<!-- make expected -->.*?<!-- end -->", marked, readme, flags=re.DOTALL)
-    (ROOT / "README.md").write_text(readme, encoding="utf-8")
+    rewrite("README.md", headline(claims))
+    rewrite("book/commands.md", parameters())

@@ -64,3 +64,7 @@ def as_dict(frame):
     rows = frame[frame["count"] > 0]
     keys = zip(rows.time, rows.station.astype(str), rows.direction.astype(str), strict=True)
     return dict(zip(keys, rows["count"], strict=True))
+
+
+def repeat_yesterday(past, horizon, season):
+    return np.resize(past[-season:], horizon)

@@ -1,5 +1,6 @@
 """Which days are worked, which are holidays, and which holiday repeats which."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -17,10 +18,12 @@ Day: TypeAlias = str | date | pd.Timestamp
 
 
 def as_day(day: Day) -> pd.Timestamp:
-    try:
-        return pd.Timestamp(date.fromisoformat(day) if isinstance(day, str) else day).normalize()
-    except ValueError:
-        raise InputError(f"'{day}' is not a date. Write it as 2019-01-21.") from None
+    with suppress(ValueError):
+        if isinstance(day, str | date | np.datetime64):
+            return pd.Timestamp(
+                date.fromisoformat(day) if isinstance(day, str) else day
+            ).normalize()
+    raise InputError(f"'{day}' is not a date. Write it as 2019-01-21.")
 
 
 def days_between(days: pd.DatetimeIndex, first: Day | None, last: Day | None) -> np.ndarray:

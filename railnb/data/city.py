@@ -1,6 +1,5 @@
 """A city: its counts, its trips, and the record of how they were read."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -8,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from railnb.data import cells, download
-from railnb.data.assemble import assemble
+from railnb.data import built_in, download
 from railnb.data.calendar import Day
 from railnb.data.cityfile import (
     FORMAT,
@@ -21,15 +19,16 @@ from railnb.data.cityfile import (
     slot_minutes,
 )
 from railnb.data.counts import Counts
-from railnb.data.rows import Rows
-from railnb.data.sheets import find_files, open_sheets
-from railnb.data.simulate import SIMULATED, simulate
-from railnb.data.spelling import header_key
-from railnb.data.trips import Trips, read_trips
-from railnb.errors import InputError, Unsupported
-from railnb.resources import ROOT, scratch
-
-REAL = ("hangzhou", "beijing", "taipei", "bogota", "guadalajara")
+from railnb.data.read import tallies
+from railnb.data.read.assemble import assemble
+from railnb.data.read.files import find_files, open_sheets
+from railnb.data.read.pairing import read_trips
+from railnb.data.read.roles import Rows
+from railnb.data.read.spelling import header_key
+from railnb.data.simulate import simulate
+from railnb.data.trips import Trips
+from railnb.errors import InputError, Unsupported, described, listed
+from railnb.resources import scratch, sha256
 
 
 @dataclass
@@ -41,13 +40,17 @@ class City:
     ledger: pd.DataFrame = field(default_factory=pd.DataFrame)
     files: list[Path] = field(default_factory=list)
     card_tables: list[Rows] = field(default_factory=list)
+    caveat: str = ""
+    originals: dict[str, str] = field(default_factory=dict)  # a built-in city's published hashes
+    trips_until: pd.Timestamp | None = None  # hides later trips, to check for look-ahead
 
     @cached_property
     def trips(self) -> Trips:
         """Read on first use, since most work needs counts alone."""
         if not self.card_tables:
             raise Unsupported(f"This needs card records, and {self.name} has no card ids.")
-        return read_trips(self.card_tables)
+        trips = read_trips(self.card_tables)
+        return trips.known_at(self.trips_until) if self.trips_until else trips
 
     @property
     def counted_from_cards(self) -> bool:
@@ -62,16 +65,22 @@ class City:
 
     def inputs(self) -> dict[str, dict[str, str]]:
         """Each file's name and hash, and whether a built-in city's file is the original."""
-        known = {each.file: each.sha256 for each in download.originals()}
-        listed: dict[str, dict[str, str]] = {}
+        found: dict[str, dict[str, str]] = {}
         for path in self.files:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            name = f"{path.name} ({len(listed) + 1})" if path.name in listed else path.name
-            listed[name] = {"sha256": digest}
-            if self.name in REAL and known.get(path.name, digest) != digest:
-                listed[name]["note"] = "differs from the original"
-        return listed
+            digest = sha256(path)
+            name = f"{path.name} ({len(found) + 1})" if path.name in found else path.name
+            found[name] = {"sha256": digest}
+            if self.originals.get(path.name, digest) != digest:
+                found[name]["note"] = "differs from the original"
+        return found
+
+
+def check_city(city: object) -> None:
+    if not isinstance(city, City):
+        raise InputError(
+            f"The city is {described(city)}, not a City. Open it first: railnb.load(...) takes a "
+            "name, a file or a frame."
+        )
 
 
 def load(
@@ -85,9 +94,34 @@ def load(
     all_hours: bool = False,
     size: int | None = None,
 ) -> City:
-    """Open a built-in city, a city file, or a file or frame in the standard columns.
+    """Open a city.
 
-    `data` holds the real cities' files. `size` is the number of trips in `nanjing-sim`.
+    Parameters
+    ----------
+    source : str, path, DataFrame or City
+        A built-in city, a city file, or a file, pattern or frame in the standard columns.
+    data : path, optional
+        The folder that holds the real cities' files. What is absent is downloaded into it.
+    slot : str or int, optional
+        Sum to slots of this length, such as "15min" or "1h".
+    stations : list of str
+        Keep only these.
+    first_day, last_day : date or str, optional
+        Keep only the days between, both included.
+    all_hours : bool
+        Keep the slots outside the city file's service hours.
+    size : int, optional
+        The number of trips in `nanjing-sim`.
+
+    Returns
+    -------
+    City
+        With `counts`, `trips` if it has card records, and the `ledger` of rows kept and dropped.
+
+    Examples
+    --------
+    >>> railnb.load("beijing-sim", slot="1h").counts.values.shape  # series, days, slots
+    (6, 14, 16)
     """
     minutes = slot_minutes(slot) if slot else None
     if isinstance(source, City):
@@ -96,9 +130,11 @@ def load(
         spec, folder, files = _describe(source, data, minutes, size)
         spec.service = None if all_hours else spec.service
         city = _read(spec, folder, minutes or spec.slot)
+        city.caveat = spec.caveat
+        city.originals = {each.file: each.sha256 for each in download.originals(spec)}
         city.files = [] if spec.simulated and not files else files + city.files
     counts = city.counts.during(first_day, last_day)
-    return city.with_counts(counts.stations(stations) if stations else counts)
+    return city.with_counts(counts.stations(chosen) if (chosen := listed(stations)) else counts)
 
 
 def _describe(
@@ -110,18 +146,22 @@ def _describe(
     if isinstance(source, pd.DataFrame):
         source.to_parquet(path := scratch(".parquet"), index=False)
         return _standard(str(path), "my city"), Path(), []
-    if str(source) in (*SIMULATED, *REAL):
-        spec = read_city_file(ROOT / "data" / "cities" / f"{source}.yml")
+    if not isinstance(source, str | Path):
+        raise InputError(
+            f"The source is {described(source)}. Give a city's name, a file's name or a frame."
+        )
+    if str(source) in built_in.names():
+        spec = built_in.city_file(str(source))
         if spec.simulated:
             return spec, simulate(spec, size), []
         folder, spec.tables = download.data_folder(data), _fitting(spec.tables, slot or spec.slot)
-        for original in download.originals():
-            if original.city == source and any(original.file in t.files for t in spec.tables):
+        for original in download.originals(spec):
+            if any(original.file in t.files for t in spec.tables):
                 download.fetch(original, folder)
         return spec, folder / source, []
     path = Path(source)
     if not (path.suffix or path.exists()):
-        names = ", ".join((*REAL, *SIMULATED))
+        names = ", ".join(built_in.names())
         raise InputError(f"'{source}' is neither a file nor a built-in city ({names}).")
     if path.suffix.lower() in (".yml", ".yaml"):
         return read_city_file(find_files([str(path)], Path())[0]), path.parent, [path]
@@ -164,12 +204,14 @@ def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
     chosen = _fitting(spec.tables, slot)
     tables = [Rows.open(spec, table, folder) for table in chosen]
     counted = [r for r in tables if spec.counts_records or r.table.layout not in RECORD_LAYOUTS]
-    reader = partial(cells.count_records, slot=slot) if spec.counts_records else cells.read_counts
+    reader = (
+        partial(tallies.count_records, slot=slot) if spec.counts_records else tallies.read_counts
+    )
     label = ", ".join(dict.fromkeys(rows.label for rows in counted))
-    found = cells.combine([rows.read(reader) for rows in counted])
-    if twins := cells.twin_spellings(found):
+    found = tallies.combine([rows.read(reader) for rows in counted])
+    if twins := tallies.twin_spellings(found):
         spec.aliases = {old: twins.get(new, new) for old, new in spec.aliases.items()} | twins
-        found = cells.combine([rows.read(reader) for rows in counted])
+        found = tallies.combine([rows.read(reader) for rows in counted])
     counts, ledger = assemble(found, spec, label, slot)
     files = find_files([pattern for table in chosen for pattern in table.files], folder)
     with_cards = [rows for rows in tables if rows.table.columns.card]

@@ -15,7 +15,7 @@ from railnb.errors import InputError
 
 FORMAT = 1
 QUESTION = "FILL_IN"
-DAY = 24 * 60
+MINUTES_A_DAY = 24 * 60
 MAX_SLOT = 240
 RECORD_LAYOUTS = ("taps", "trips", "boardings")
 
@@ -24,7 +24,7 @@ def slot_minutes(text: object) -> int:
     """15 from "15min" or "15", 60 from "1h"."""
     found = re.fullmatch(r"(\d+)\s*(min|m|h)?", str(text).strip().lower())
     minutes = int(found[1]) * (60 if found[2] == "h" else 1) if found else 0
-    if not 0 < minutes <= MAX_SLOT or DAY % minutes:
+    if not 0 < minutes <= MAX_SLOT or MINUTES_A_DAY % minutes:
         raise InputError(f"'{text}' is not a slot: give 1min to 4h, dividing a day, such as 15min.")
     return minutes
 
@@ -86,8 +86,8 @@ class Service(Section):
 
     @model_validator(mode="after")
     def _past_midnight(self) -> Self:
-        self.end += DAY if self.end <= self.start else 0
-        if self.start >= DAY or self.end > self.start + DAY:
+        self.end += MINUTES_A_DAY if self.end <= self.start else 0
+        if self.start >= MINUTES_A_DAY or self.end > self.start + MINUTES_A_DAY:
             raise ValueError("service starts before 24:00 and lasts a day at most")
         return self
 
@@ -147,8 +147,8 @@ class Table(Section):
         for group in needed.split():
             if not named & set(group.split("|")):
                 raise ValueError(f"layout {self.layout} needs columns.{group.replace('|', ' or ')}")
-        for role in sorted(named - set(f"{needed} {optional}".replace("|", " ").split())):
-            raise ValueError(f"layout {self.layout} has no use for columns.{role}")
+        if spare := sorted(named - set(f"{needed} {optional}".replace("|", " ").split())):
+            raise ValueError(f"layout {self.layout} has no use for columns.{spare[0]}")
         if named & {"entries", "exits"} and named & {"count", "direction"}:
             raise ValueError("give count and direction, or entries and exits, but not both")
         if self.layout == "grid" and not (self.grid and self.slot):
@@ -171,10 +171,19 @@ class CalendarOverrides(Section):
     pairs: list[tuple[date, date]] = []
 
 
+class Origin(Section):
+    """Where a built-in real city's files are downloaded from."""
+
+    position: int  # among the cities of the audit
+    revision: str  # a GitHub repository and a commit, as owner/name/commit
+    sha256: dict[str, str]  # by each file's path there
+
+
 class CityFile(Section):
     format: int
     name: str
     about: str = ""
+    caveat: str = ""
     simulated: bool = False
     country: str | None = None
     timezone: str | None = None
@@ -185,6 +194,7 @@ class CityFile(Section):
     network: bool = False
     aliases: dict[str, str] = {}
     tables: list[Table] = Field(min_length=1)
+    origin: Origin | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

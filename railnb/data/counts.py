@@ -9,16 +9,37 @@ import numpy as np
 import pandas as pd
 
 from railnb.data.calendar import ONE_DAY, Calendar, Day, days_between
-from railnb.errors import InputError
+from railnb.errors import InputError, listed
 
 NETWORK = "all"
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Passengers by series (a station and a direction), service day and slot. NaN is missing.
+    """Passengers by series (a station and a direction), service day and slot.
 
     Only days with data are held. A *step* numbers the slots of all those days in order.
+
+    Attributes
+    ----------
+    values : array
+        [series, day, slot]. NaN is missing.
+    flat : array
+        The same as [series, step].
+    series : DataFrame
+        The `station` and `direction` of each series. `labels` has both as one text.
+    days : DatetimeIndex
+        The service days. `workday` marks those that are worked, and `times` has each step's start.
+    start, slot : int
+        The first slot's minutes after midnight, and a slot's length in minutes.
+    per_day : int
+        The number of slots in a day.
+
+    Examples
+    --------
+    >>> counts = railnb.load("beijing-sim").counts
+    >>> counts.labels[0], counts.slot, counts.per_day
+    ('平安里 (in)', 5, 192)
     """
 
     values: np.ndarray
@@ -80,7 +101,23 @@ class Counts:
         )
 
     def stations(self, names: Sequence[str]) -> "Counts":
-        known = list(self.series.station.unique())
+        """Keep some stations.
+
+        Parameters
+        ----------
+        names : list of str
+
+        Returns
+        -------
+        Counts
+
+        Examples
+        --------
+        >>> counts = railnb.load("beijing-sim").counts
+        >>> counts.stations(["西四"]).labels
+        ['西四 (in)', '西四 (out)']
+        """
+        known, names = list(self.series.station.unique()), listed(names)
         for name in names:
             if name not in known:
                 close = get_close_matches(name, known, 3) or known[:3]
@@ -105,7 +142,19 @@ class Counts:
         return self.take(np.sort(rows))
 
     def total(self) -> "Counts":
-        """Network entries. A slot is missing if a station that was open that day lacks it."""
+        """Sum the entries of all stations.
+
+        Returns
+        -------
+        Counts
+            One series. A slot is missing if a station that was open that day lacks it.
+
+        Examples
+        --------
+        >>> counts = railnb.load("beijing-sim").counts
+        >>> counts.total().labels
+        ['all stations (in)']
+        """
         entries = self.entries()
         closed = np.isnan(entries.values).all(axis=2, keepdims=True)
         values = np.where(closed, 0, entries.values).sum(axis=0, keepdims=True)
@@ -114,7 +163,24 @@ class Counts:
         return replace(self, values=values, series=series, tail=None)
 
     def coarsen(self, slot: int) -> "Counts":
-        """Sum to longer slots that start on the clock. One missing part makes a sum missing."""
+        """Sum to longer slots that start on the clock.
+
+        Parameters
+        ----------
+        slot : int
+            Minutes; a multiple of the present length.
+
+        Returns
+        -------
+        Counts
+            One missing part makes a sum missing.
+
+        Examples
+        --------
+        >>> counts = railnb.load("beijing-sim").counts
+        >>> counts.coarsen(60).per_day
+        16
+        """
         if slot == self.slot:
             return self
         if slot % self.slot or self.start % self.slot:
@@ -135,7 +201,19 @@ class Counts:
         return replace(longer, days=self.days.append(coming[:extra_days]))
 
     def to_frame(self) -> pd.DataFrame:
-        """`time, station, direction, count`, with no row for a missing slot."""
+        """The standard counts table.
+
+        Returns
+        -------
+        DataFrame
+            `time, station, direction, count`, with no row for a missing slot.
+
+        Examples
+        --------
+        >>> counts = railnb.load("beijing-sim").counts
+        >>> counts.to_frame().shape
+        (16128, 4)
+        """
         step, row = np.nonzero(np.isfinite(self.flat.T))
         return self.cells(row, step)
 

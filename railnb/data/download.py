@@ -1,13 +1,12 @@
 """The real cities' files: taken from a folder, or downloaded from a pinned commit by hash."""
 
-import csv
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from railnb.data.cityfile import CityFile
 from railnb.errors import InputError
-from railnb.resources import ROOT
 
 HOST = "https://raw.githubusercontent.com"
 
@@ -20,17 +19,13 @@ class Original:
     sha256: str
 
 
-def originals() -> list[Original]:
-    with (ROOT / "data" / "downloads.csv").open(encoding="utf-8") as file:
-        return [
-            Original(
-                row["city"],
-                Path(row["path"]).name,
-                f"{HOST}/{row['revision']}/{quote(row['path'])}",
-                row["sha256"],
-            )
-            for row in csv.DictReader(file)
-        ]
+def originals(city: CityFile) -> list[Original]:
+    if not (origin := city.origin):
+        return []
+    return [
+        Original(city.name, Path(path).name, f"{HOST}/{origin.revision}/{quote(path)}", digest)
+        for path, digest in origin.sha256.items()
+    ]
 
 
 def data_folder(data: str | Path | None) -> Path:

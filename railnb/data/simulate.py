@@ -19,7 +19,6 @@ from railnb.errors import InputError
 from railnb.resources import scratch
 
 Rng = np.random.Generator
-SIMULATED = ("suzhou-sim", "changsha-sim", "beijing-sim", "nanjing-sim")
 PAPER_TRIPS = 16_850_000
 DEFAULT_TRIPS = 200_000
 # When people travel: (hour, spread in hours) of the morning, midday, evening and late waves.

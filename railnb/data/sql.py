@@ -1,11 +1,10 @@
 """DuckDB connections, and the one way that text enters a query."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
 from glob import escape
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import duckdb
 
@@ -16,33 +15,26 @@ Connection = duckdb.DuckDBPyConnection
 Result = TypeVar("Result")
 
 
-@contextmanager
-def connect() -> Iterator[Connection]:
-    """A connection that spills to disk instead of growing past its memory limit."""
-    settings = {
+def interruptible(work: Callable[[Connection], Result]) -> Result:
+    """Do the work on a new connection, which spills to disk past its memory limit.
+
+    DuckDB may not look for Ctrl-C until a scan ends, so it runs in a thread while this one waits.
+    """
+    settings: dict[str, Any] = {
         "memory_limit": "1500MB",
         "temp_directory": str(scratch()),
         "preserve_insertion_order": False,
     }
-    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+    with duckdb.connect(config=settings) as connection, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work, connection.execute("SET TimeZone = 'UTC'"))
         try:
-            yield connection.execute("SET TimeZone = 'UTC'")
+            return running.result()
         except duckdb.IOException as error:
             raise disk_error(str(error)) from None
-        except (RuntimeError, KeyboardInterrupt) as error:
-            connection.interrupt()  # after Ctrl-C the query would run on, and closing would wait
-            if "Query interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            raise
-
-
-def interruptible(work: Callable[[Connection], Result]) -> Result:
-    """Do long work on a new connection. DuckDB may not look for Ctrl-C until a scan ends."""
-    with connect() as connection, ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(work, connection).result()
         except KeyboardInterrupt:
-            connection.interrupt()
+            while not running.done():  # the work may be between two queries
+                connection.interrupt()
+                wait([running], timeout=0.05)
             raise
 
 

@@ -1,18 +1,21 @@
 """One rolling-origin backtest for every model, and forecasts past the end of the data."""
 
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from railnb.data.calendar import Day, days_between
-from railnb.data.city import City
+from railnb.data.calendar import Day, as_day, days_between
+from railnb.data.city import City, check_city
 from railnb.data.counts import Counts
-from railnb.errors import InputError, Unsupported
+from railnb.errors import InputError, Unsupported, check_whole
 from railnb.evaluation import metrics
-from railnb.evaluation.significance import advantage
-from railnb.models import COUNT_MODELS, create
-from railnb.models.base import Forecaster
+from railnb.evaluation.contract import Trial
+from railnb.gaps import mask_like
+from railnb.models.adapters.choose import as_forecaster, is_ours
+from railnb.models.base import Band, Forecaster
 
 MAX_FORECASTS = 50_000_000
 MAX_HORIZON_DAYS = 31
@@ -20,7 +23,28 @@ MAX_HORIZON_DAYS = 31
 
 @dataclass(frozen=True)
 class Backtest:
-    """`values` is [mean / lower / upper, horizon, series, day, slot]; NaN where none was made."""
+    """What `backtest` returns.
+
+    Attributes
+    ----------
+    model : str
+        The model's name.
+    actual : Counts
+        The days that were forecast.
+    values : array
+        [mean / lower / upper, horizon, series, day, slot]; NaN where none was made. `band` gives
+        the three parts by name.
+    notes : DataFrame
+        The series for which something stood in for the method.
+    skipped : dict
+        The test days that the model refused, and why.
+
+    Examples
+    --------
+    >>> result = railnb.backtest(railnb.load("beijing-sim"), "profile", "2019-03-14", horizon=2)
+    >>> len(result.actual.days), result.skipped
+    (4, {})
+    """
 
     model: str
     actual: Counts
@@ -29,6 +53,37 @@ class Backtest:
     notes: pd.DataFrame
     skipped: dict[str, str]  # test days that the model refused, and why
 
+    def band(
+        self, days: pd.DatetimeIndex, horizon: int = 1, labels: list[str] | None = None
+    ) -> Band:
+        """The forecasts of some days with their intervals, by name.
+
+        Parameters
+        ----------
+        days : DatetimeIndex
+        horizon : int
+            How many slots ahead they were made.
+        labels : list of str, optional
+            The series, as in `Counts.labels`; by default all.
+
+        Returns
+        -------
+        Band
+            `mean`, `lower` and `upper`, each [series, day, slot]. NaN where none was made.
+
+        Examples
+        --------
+        >>> result = railnb.backtest(railnb.load("beijing-sim"), "profile", "2019-03-14")
+        >>> band = result.band(result.actual.days)
+        >>> bool((band.lower <= band.mean).all())
+        True
+        """
+        check_whole(horizon, "The horizon", 1, self.values.shape[1])
+        absent = ((0, 0), (0, 1), (0, 1), (0, 0))  # position -1, for a series or day not tested
+        padded = np.pad(self.values[:, horizon - 1], absent, constant_values=np.nan)
+        rows = pd.Index(self.actual.labels).get_indexer(labels or self.actual.labels)
+        return Band(*padded[:, rows[:, None], self.actual.days.get_indexer(days)])
+
     def on(
         self,
         days: pd.DatetimeIndex,
@@ -36,33 +91,73 @@ class Backtest:
         part: int = 0,
         labels: list[str] | None = None,
     ) -> np.ndarray:
-        """The mean (part 0), lower (1) or upper (2) as [series, day, slot]; NaN if none."""
-        padded = np.pad(
-            self.values[part, horizon - 1], ((0, 1), (0, 1), (0, 0)), constant_values=np.nan
-        )
-        rows = pd.Index(self.actual.labels).get_indexer(labels or self.actual.labels)
-        return np.asarray(padded[np.ix_(rows, self.actual.days.get_indexer(days))])
+        """One part of `band`: by default, the forecasts themselves.
+
+        Parameters
+        ----------
+        days, horizon, labels
+            As for `band`.
+        part : int
+            0 for the mean, 1 for the lower end and 2 for the upper.
+
+        Returns
+        -------
+        array
+            [series, day, slot]
+
+        Examples
+        --------
+        >>> result = railnb.backtest(railnb.load("beijing-sim"), "profile", "2019-03-14")
+        >>> result.on(result.actual.days[:2]).shape
+        (6, 2, 192)
+        """
+        return self.band(days, horizon, labels)[part]
 
     def scores(self) -> pd.DataFrame:
-        """Every metric, by horizon."""
+        """Score the forecasts.
+
+        Returns
+        -------
+        DataFrame
+            A row for each horizon: MAE, RMSE, MAPE, WMAPE, R2, the share within 10%, MASE, and the
+            coverage and score of the 90% interval.
+
+        Examples
+        --------
+        >>> result = railnb.backtest(railnb.load("beijing-sim"), "profile", "2019-03-14", horizon=2)
+        >>> result.scores().cells.tolist()
+        [4608, 4602]
+        """
         rows = [
             metrics.score(
-                self.actual.values + 0 * mean, mean, lower, upper, self.scale[:, None, None]
+                mask_like(self.actual.values, mean), mean, lower, upper, self.scale[:, None, None]
             )
             for mean, lower, upper in self.values.swapaxes(0, 1)
         ]
         return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1, name="horizon"))
 
     def to_frame(self) -> pd.DataFrame:
-        """`time, station, direction, horizon, actual, forecast, lower, upper`."""
+        """Every forecast beside its count.
+
+        Returns
+        -------
+        DataFrame
+            `time, station, direction, horizon, actual, forecast, lower, upper`.
+
+        Examples
+        --------
+        >>> result = railnb.backtest(railnb.load("beijing-sim"), "profile", "2019-03-14", horizon=2)
+        >>> result.to_frame().shape
+        (9210, 8)
+        """
         values = self.values.reshape(*self.values.shape[:3], -1)
-        step, row, h = np.nonzero(np.isfinite(values[0] + self.actual.flat).T)
-        return _frame(self.actual, row, step, h, values[:, h, row, step], with_actual=True)
+        step, row, h = np.nonzero(np.isfinite(Band(*values).mean + self.actual.flat).T)
+        return _frame(self.actual, row, step, h, Band(*values[:, h, row, step]), with_actual=True)
 
 
 def backtest(
     city: City,
-    model: str | Forecaster,
+    model: Any,
     test_from: Day,
     *,
     horizon: int = 1,
@@ -70,11 +165,47 @@ def backtest(
     test_to: Day | None = None,
     seed: int = 0,
 ) -> Backtest:
-    """Forecast 1..horizon slots ahead from every slot of the test days, using only the past."""
-    forecaster: Forecaster = create(model, COUNT_MODELS, seed)
+    """Forecast from every slot of the test days, using only the past.
+
+    Parameters
+    ----------
+    city : City
+    model
+        A model's name, a scikit-learn regressor, a function of `(past, horizon)`, a `Forecaster`,
+        or "my_file.py:Name" for one of the last three.
+    test_from : date or str
+        The first test day.
+    horizon : int
+        Forecast from one to this many slots ahead.
+    train_from, test_to : date or str, optional
+        Ignore the days before the one, and after the other.
+    seed : int
+        For models that draw random numbers.
+
+    Returns
+    -------
+    Backtest
+
+    Raises
+    ------
+    Unsupported
+        If the model can forecast none of the test days.
+    InputError
+        If an argument is wrong, or a `Forecaster` of your own looks ahead.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> city = railnb.load("beijing-sim", slot="15min")
+    >>> mine, usual = (railnb.backtest(city, m, "2019-03-14") for m in (Ridge(), "last-week"))
+    >>> bool(mine.scores().MAE[1] < usual.scores().MAE[1])
+    True
+    """
+    check_city(city)
+    forecaster = as_forecaster(model, seed)
     city = _prepared(city, forecaster, train_from, test_to, horizon)
     counts, per_day = city.counts, city.counts.per_day
-    test = days_between(counts.days, test_from, test_to)
+    test = days_between(counts.days, as_day(test_from), test_to)
     reasons = forecaster.refusals(city, int(test[0]))
     skipped = {str(counts.days[day].date()): reasons[day] for day in test if reasons[day]}
     days = np.array([day for day in test if not reasons[day]])
@@ -84,7 +215,7 @@ def backtest(
     _check_size(len(counts.series) * len(wanted) * horizon)
     origins = np.unique(wanted[:, None] - np.arange(horizon))
     origins = origins[origins >= test[0] * per_day]
-    predicted, notes = predict(city, forecaster, origins, horizon, wanted)
+    predicted, notes = _predict(city, forecaster, origins, horizon, wanted, audited=True)
     values = np.full((3, horizon, len(counts.series), len(wanted)), np.nan)
     for h in range(horizon):
         made = wanted - h >= origins[0]
@@ -96,14 +227,34 @@ def backtest(
 
 def forecast(
     city: City,
-    model: str | Forecaster,
+    model: Any,
     horizon: int,
     *,
     train_from: Day | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The `horizon` service slots after the last count. `attrs["notes"]` lists any stand-ins."""
-    forecaster: Forecaster = create(model, COUNT_MODELS, seed)
+    """Forecast the service slots after the last count.
+
+    Parameters
+    ----------
+    city, model, train_from, seed
+        As for `backtest`.
+    horizon : int
+        How many slots.
+
+    Returns
+    -------
+    DataFrame
+        `time, station, direction, horizon, forecast, lower, upper`. Its `attrs["notes"]` lists
+        any stand-ins.
+
+    Examples
+    --------
+    >>> railnb.forecast(railnb.load("beijing-sim"), "profile", 2).time.max()
+    Timestamp('2019-03-18 06:05:00')
+    """
+    check_city(city)
+    forecaster = as_forecaster(model, seed)
     city = _prepared(city, forecaster, train_from, None, horizon)
     _check_size(len(city.counts.series) * horizon)
     per_day, seen = city.counts.per_day, np.flatnonzero(np.isfinite(city.counts.flat).any(axis=0))
@@ -115,67 +266,40 @@ def forecast(
     for day in np.unique(steps // per_day):
         if reasons[day]:
             raise _refusal(forecaster, city.counts.days[day], reasons[day])
-    values, notes = predict(city, forecaster, steps[:1], horizon, steps)
+    values, notes = _predict(city, forecaster, steps[:1], horizon, steps)
     h, row = np.divmod(np.arange(horizon * len(city.counts.series)), len(city.counts.series))
-    frame = _frame(city.counts, row, steps[h], h, values[:, row, 0, h], with_actual=False)
+    frame = _frame(city.counts, row, steps[h], h, Band(*values[:, row, 0, h]), with_actual=False)
     frame.attrs["notes"] = notes.to_dict("records")
     return frame
 
 
-def predict(
+def _predict(
     city: City,
     model: Forecaster,
     origins: np.ndarray,
     horizon: int,
-    wanted: np.ndarray | None = None,
+    wanted: np.ndarray,
+    audited: bool = False,
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """A model's [mean / lower / upper, series, origin, horizon], cut at zero, and its notes.
-
-    It is an error if any of the `wanted` steps (by default, all) has no finite forecast.
-    """
-    result = model.predict(city, origins, horizon)
-    steps = origins[:, None] + np.arange(horizon)
-    if (
-        not np.isfinite(result.values)
-        .all(axis=(0, 1))[np.isin(steps, steps if wanted is None else wanted)]
-        .all()
-    ):
-        raise ValueError(f"The model {model.name} returned a forecast that is NaN or infinite.")
-    mean, lower, upper = values = np.maximum(result.values, 0)
-    values[1], values[2] = np.minimum(lower, mean), np.maximum(upper, mean)
+    """A model's [mean / lower / upper, series, origin, horizon], cut at zero, and its notes."""
+    trial = Trial(city, model, origins, horizon, wanted)
+    result = trial.run()
+    trial.check_finite(result)
+    trial.refuse(result.lower > result.upper, "has an interval that ends before it starts")
+    if audited and not is_ours(model):
+        trial.check_no_look_ahead(result)
     listed = pd.DataFrame(dict.fromkeys(result.notes).keys(), columns=["row", "note"])
-    return values, city.counts.series.join(
-        listed.groupby("row").note.agg("; ".join), how="inner"
-    ).reset_index(drop=True)
-
-
-def compare(actual: np.ndarray, forecasts: dict[str, np.ndarray], reference: str) -> pd.DataFrame:
-    """Scores on the cells [..., day, slot] that all share, and the MAE gains on `reference`."""
-    shared = actual + 0 * sum(forecasts.values())
-    rows = {}
-    for name, f in forecasts.items():
-        gain = advantage(np.abs(shared - f), np.abs(shared - forecasts[reference]))
-        interval = (
-            (gain.estimate, gain.low, gain.high) if gain and name != reference else (np.nan,) * 3
-        )
-        scores = {
-            key: value
-            for key, value in metrics.score(shared, f).items()
-            if key in ("MAE", "RMSE", "MAPE", "within_10", "cells")
-        }
-        rows[name] = scores | dict(
-            zip(("MAE gain", "gain low", "gain high"), interval, strict=True)
-        )
-    return pd.DataFrame(rows.values(), index=pd.Index(rows, name="model"))
+    notes = city.counts.series.join(listed.groupby("row").note.agg("; ".join), how="inner")
+    return np.array(result.band.possible()), notes.reset_index(drop=True)
 
 
 def _prepared(
     city: City, model: Forecaster, first: Day | None, last: Day | None, horizon: int
 ) -> City:
     longest = MAX_HORIZON_DAYS * city.counts.per_day
-    if not 1 <= horizon <= longest:
+    if not (isinstance(horizon, Integral) and 1 <= horizon <= longest):
         raise InputError(
-            f"The horizon is 1 to {longest} slots ({MAX_HORIZON_DAYS} days), not {horizon}."
+            f"The horizon is 1 to {longest} slots ({MAX_HORIZON_DAYS} days), not {horizon!r}."
         )
     counts = city.counts.during(first, last)
     return city.with_counts(counts.entries() if model.entries_only else counts)
@@ -198,10 +322,10 @@ def _frame(
     row: np.ndarray,
     step: np.ndarray,
     h: np.ndarray,
-    values: np.ndarray,
+    band: Band,
     with_actual: bool,
 ) -> pd.DataFrame:
     frame = counts.cells(row, step).assign(horizon=h + 1)
     actual = frame.pop("count")
     frame = frame.assign(actual=actual) if with_actual else frame
-    return frame.assign(forecast=values[0], lower=values[1], upper=values[2])
+    return frame.assign(forecast=band.mean, lower=band.lower, upper=band.upper)

@@ -8,11 +8,17 @@ import numpy as np
 import pandas as pd
 
 from railnb.data.calendar import Calendar, Day, as_day
-from railnb.data.city import City
-from railnb.data.journeys import DAY, DAY_START, Journeys, Network, Taps, seconds
-from railnb.errors import InputError, Unsupported
-from railnb.models import DESTINATION_MODELS, create
-from railnb.models.destination import DestinationModel, replay
+from railnb.data.city import City, check_city
+from railnb.errors import InputError, Unsupported, listed
+from railnb.models.destination.history import (
+    DAY_START,
+    SECONDS_A_DAY,
+    Journeys,
+    Network,
+    Taps,
+    seconds,
+)
+from railnb.models.destination.interface import DestinationModel, as_destination_model, replay
 
 HISTORY_EDGES = (0, 1, 5, 15, 40)
 HISTORY_LABELS = ("none", "1-4", "5-14", "15-39", "40 or more")
@@ -20,7 +26,24 @@ HISTORY_LABELS = ("none", "1-4", "5-14", "15-39", "40 or more")
 
 @dataclass(frozen=True)
 class Predictions:
-    """One entry per test trip. `rows` points into `journeys`."""
+    """What `destinations` returns, with one entry for each test trip.
+
+    Attributes
+    ----------
+    top : array
+        The three likeliest destinations, as positions in `journeys.stations`; -1 for none.
+    probability : array
+        The chance, by the model's own account, that the first is right.
+    branch : array
+        How it was found, as a position in `model.branches`.
+
+    Examples
+    --------
+    >>> city = railnb.load("nanjing-sim", size=5000)
+    >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+    >>> result.top.shape[1]
+    3
+    """
 
     model: DestinationModel
     journeys: Journeys
@@ -35,13 +58,13 @@ class Predictions:
     def outcomes(self) -> pd.DataFrame:
         """What is scored, for the trips whose destination is known. It holds no card."""
         actual, time = self.journeys.destination[self.rows], self.journeys.time[self.rows]
-        days, day = np.unique(time // DAY, return_inverse=True)
+        days, day = np.unique(time // SECONDS_A_DAY, return_inverse=True)
         workday = self.calendar.workdays(pd.to_datetime(days, unit="D"))[day]
         length = np.searchsorted(HISTORY_EDGES, self.history, "right") - 1
         columns = {
             "day": day,
-            "slot": time % DAY // 900,
-            "hour": time % DAY // 3600,
+            "slot": time % SECONDS_A_DAY // 900,
+            "hour": time % SECONDS_A_DAY // 3600,
             "day type": pd.Categorical.from_codes(1 - workday, ["workday", "day off"]),
             "branch": pd.Categorical.from_codes(self.branch, self.model.branches),
             "history": pd.Categorical.from_codes(length, HISTORY_LABELS),
@@ -52,12 +75,42 @@ class Predictions:
         return pd.DataFrame(columns)[actual >= 0]
 
     def by(self, column: str) -> pd.DataFrame:
-        """Trips and accuracy by "branch", "hour", "day type" or "history"."""
+        """Accuracy by group.
+
+        Parameters
+        ----------
+        column : {"branch", "hour", "day type", "history"}
+
+        Returns
+        -------
+        DataFrame
+            `trips`, and `accuracy` in per cent.
+
+        Examples
+        --------
+        >>> city = railnb.load("nanjing-sim", size=5000)
+        >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+        >>> list(result.by("day type").index)
+        ['workday', 'day off']
+        """
         groups = self.outcomes.groupby(column, observed=True).right
         return pd.DataFrame({"trips": groups.size(), "accuracy": 100 * groups.mean()})
 
     def calibration(self) -> pd.DataFrame:
-        """Stated probability against accuracy, in ten bins."""
+        """Stated probability against accuracy, in ten bins.
+
+        Returns
+        -------
+        DataFrame
+            `trips`, and `stated` and `accuracy` in per cent.
+
+        Examples
+        --------
+        >>> city = railnb.load("nanjing-sim", size=5000)
+        >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+        >>> int(result.calibration().trips.sum()) == result.scores()["trips"]
+        True
+        """
         groups = self.outcomes.groupby(
             np.minimum(self.outcomes.probability * 10, 9).astype(int).rename("bin")
         )
@@ -81,6 +134,22 @@ class Predictions:
         )
 
     def scores(self) -> dict[str, float]:
+        """Score the trips whose destination is known.
+
+        Returns
+        -------
+        dict
+            The number of trips; in per cent, how often the first guess and one of three were
+            right, the mean gap between stated and true probability, and the error of the
+            15-minute OD matrix.
+
+        Examples
+        --------
+        >>> city = railnb.load("nanjing-sim", size=5000)
+        >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+        >>> list(result.scores())
+        ['trips', 'accuracy', 'top_3', 'calibration_error', 'od_error']
+        """
         bins = self.calibration()
         return {
             "trips": len(self.outcomes),
@@ -103,7 +172,20 @@ class Predictions:
         return right.reshape(-1, 96), trips.reshape(-1, 96)
 
     def to_frame(self) -> pd.DataFrame:
-        """`card, time, origin, destination, predicted, probability`, in order of time."""
+        """Every prediction. This table holds card ids.
+
+        Returns
+        -------
+        DataFrame
+            `card, time, origin, destination, predicted, probability`, in order of time.
+
+        Examples
+        --------
+        >>> city = railnb.load("nanjing-sim", size=5000)
+        >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+        >>> result.to_frame().time.is_monotonic_increasing
+        True
+        """
         journeys = self.journeys
         order = np.argsort(journeys.time[self.rows], kind="stable")
         rows, name = (
@@ -123,7 +205,7 @@ class Predictions:
 
 def day_start(day: Day, days_later: int = 0) -> int:
     """Tests and training begin at midnight."""
-    return seconds(as_day(day)) + days_later * DAY
+    return seconds(as_day(day)) + days_later * SECONDS_A_DAY
 
 
 def destinations(
@@ -137,8 +219,38 @@ def destinations(
     online: bool = True,
     seed: int = 0,
 ) -> Predictions:
-    """Online, a trip joins the history once it has ended. Otherwise history stops at the test."""
-    chosen: DestinationModel = create(model, DESTINATION_MODELS, seed)
+    """Predict each test trip's destination as it taps in.
+
+    Parameters
+    ----------
+    city : City
+        With card records.
+    model : str or DestinationModel
+        "most-frequent", "patterns" or "ranker".
+    test_from : date or str
+        The first test day.
+    train_from, test_to : date or str, optional
+        Ignore the days before the one, and after the other.
+    stations : list of str
+        Test only the trips from these.
+    online : bool
+        If True, a trip joins the history once it has ended. If not, history stops at the test.
+    seed : int
+        For models that draw random numbers.
+
+    Returns
+    -------
+    Predictions
+
+    Examples
+    --------
+    >>> city = railnb.load("nanjing-sim", size=5000)
+    >>> result = railnb.destinations(city, "most-frequent", "2018-03-25")
+    >>> result.model.name
+    'most-frequent'
+    """
+    check_city(city)
+    chosen, stations = as_destination_model(model, seed), listed(stations)
     start = day_start(test_from)
     journeys = Journeys.of(
         city.trips,
@@ -151,14 +263,14 @@ def destinations(
     tested = journeys.time >= start
     if (
         not tested.any()
-        or not (journeys.ended[journeys.destination >= 0] < start - DAY + DAY_START).any()
+        or not (journeys.ended[journeys.destination >= 0] < start - SECONDS_A_DAY + DAY_START).any()
     ):
         raise Unsupported(
             f"The trips run from {first} to {last}. A test from {as_day(test_from).date()} "
             "needs trips in it, and on two days before it."
         )
-    for name in set(stations) - set(journeys.stations):
-        raise InputError(f"No trip uses a station called '{name}'.")
+    if unknown := sorted(set(stations) - set(journeys.stations)):
+        raise InputError(f"No trip uses a station called '{unknown[0]}'.")
     if stations:
         tested &= np.isin(journeys.origin, journeys.stations.get_indexer(list(stations)))
     if not (tested & (journeys.destination >= 0)).any():

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from railnb.models.base import LEVEL, mean_of
+from railnb.gaps import mask_like, mean_of
+from railnb.models.base import LEVEL
 
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -21,7 +22,7 @@ def percentage_error(y: np.ndarray, f: np.ndarray) -> np.ndarray:
 def outside_10(y: np.ndarray, f: np.ndarray) -> np.ndarray:
     """100 where a forecast misses by more than 10%, else 0; NaN where y is zero."""
     error = percentage_error(y, f)
-    return np.asarray(100 * (error > 10 + 1e-9) + 0 * error)
+    return mask_like(100 * (error > 10 + 1e-9), error)
 
 
 def interval_score(y: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:

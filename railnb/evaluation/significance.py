@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-MIN_DAYS = 5
+MIN_RESAMPLED_DAYS = 5
 BLOCKS_A_DAY = 8
 RESAMPLES = 1000
 FEW_DAYS = "these days only"
@@ -32,9 +32,9 @@ class Effect:
 def block_sums(values: np.ndarray) -> tuple[np.ndarray, str]:
     """[k, day, slot] summed to [block, k], without the blocks that hold nothing."""
     days = int(np.isfinite(values).any(axis=(0, 2)).sum())
-    pieces = np.array_split(values, 1 if days >= MIN_DAYS else BLOCKS_A_DAY, axis=2)
+    pieces = np.array_split(values, 1 if days >= MIN_RESAMPLED_DAYS else BLOCKS_A_DAY, axis=2)
     sums = [np.nansum(piece, axis=2).T[np.isfinite(piece).any(axis=(0, 2))] for piece in pieces]
-    return np.concatenate(sums), f"{days} days" if days >= MIN_DAYS else FEW_DAYS
+    return np.concatenate(sums), f"{days} days" if days >= MIN_RESAMPLED_DAYS else FEW_DAYS
 
 
 def bootstrap(

@@ -1,9 +1,12 @@
-"""One module per method. Models are imported on first use, as some need heavy libraries."""
+"""A folder for each paper, beside the baselines and our own models.
+
+A model joins by its line here. It is imported on first use, as some need heavy libraries.
+"""
 
 from importlib import import_module
 from typing import Any
 
-from railnb.errors import InputError
+from railnb.errors import InputError, check_whole
 
 COUNT_MODELS = {
     "last-value": "baselines.LastValue",
@@ -17,19 +20,20 @@ COUNT_MODELS = {
     "pooled": "pooled.Pooled",
 }
 DESTINATION_MODELS = {
-    "most-frequent": "destination.MostFrequent",
-    "patterns": "patterns.Patterns",
-    "ranker": "ranker.Ranker",
+    "most-frequent": "destination.most_frequent.MostFrequent",
+    "patterns": "destination.patterns.Patterns",
+    "ranker": "destination.ranker.Ranker",
 }
 
 
-def create(model: Any, known: dict[str, str], seed: int = 0) -> Any:
-    """The model of that name with its defaults. A model object is returned as it is."""
-    if not isinstance(model, str):
-        return model
-    if model not in known:
-        raise InputError(f"There is no model '{model}' here. Choose from {', '.join(known)}.")
-    if not 0 <= seed < 2**32:
-        raise InputError(f"The seed is a whole number from 0 to 4,294,967,295, not {seed}.")
-    module, name = known[model].split(".")
-    return getattr(import_module(f"railnb.models.{module}"), name)(seed=seed)
+def check_seed(seed: int) -> None:
+    check_whole(seed, "The seed", 0, 2**32 - 1)
+
+
+def create(name: str, known: dict[str, str], seed: int = 0) -> Any:
+    """The model of that name, with its defaults."""
+    if name not in known:
+        raise InputError(f"There is no model '{name}' here. Choose from {', '.join(known)}.")
+    check_seed(seed)
+    module, kind = known[name].rsplit(".", 1)
+    return getattr(import_module(f"railnb.models.{module}"), kind)(seed=seed)

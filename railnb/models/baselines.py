@@ -1,23 +1,17 @@
 """Three forecasts that any method has to beat."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from railnb.data.city import City
 from railnb.data.counts import Counts
-from railnb.models.base import (
-    Forecast,
-    Forecaster,
-    carry_forward,
-    needs_days_of_each_type,
-    targets,
-)
-from railnb.models.conformal import past_actuals, with_interval
+from railnb.gaps import carry_forward
+from railnb.models.base import Forecast, Forecaster, needs_days_of_each_type, targets
+from railnb.models.conformal import CALIBRATION_DAYS, past_actuals, with_interval
+from railnb.models.earlier_days import EarlierDays
 
-CALIBRATION_DAYS = 7
 CALIBRATION_CELLS = 2_000_000
 
 
@@ -31,37 +25,14 @@ def last_value(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
 
 def last_week(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
     """f_(d,k) = y_(d-7,k): the same slot k on the latest such weekday with a count."""
-    weekday = counts.days.day_of_week.to_numpy()
-    return _from_earlier_days(counts, weekday, origins, horizon, lambda y: carry_forward(y, 1))
+    same_weekday = EarlierDays.latest(counts, counts.days.day_of_week.to_numpy())
+    return same_weekday.at(slice(None), origins[:, None], targets(counts, origins, horizon))
 
 
 def profile(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
     """f_(d,k) = the mean of y_(d',k) over all earlier days d' of the same type as d."""
-    return _from_earlier_days(counts, counts.workday, origins, horizon, _running_mean)
-
-
-def _running_mean(y: np.ndarray) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nancumsum(y, axis=1) / np.isfinite(y).cumsum(axis=1, dtype=np.int32))
-
-
-def _from_earlier_days(
-    counts: Counts,
-    kind: np.ndarray,
-    origins: np.ndarray,
-    horizon: int,
-    running: Callable[[np.ndarray], np.ndarray],
-) -> np.ndarray:
-    """A running summary of the target's slot, over the days of its kind seen by the origin."""
-    day, slot = np.divmod(targets(counts, origins, horizon), counts.per_day)
-    days_seen = -((slot - origins[:, None]) // counts.per_day)
-    mean = np.full((len(counts.series), *day.shape), np.nan)
-    for each in np.unique(kind[day]):
-        days = np.flatnonzero(kind == each)
-        latest = np.searchsorted(days, days_seen) - 1
-        wanted = (kind[day] == each) & (latest >= 0)
-        mean[:, wanted] = running(counts.values[:, days])[:, latest[wanted], slot[wanted]]
-    return mean
+    same_type = EarlierDays.mean(counts, counts.workday)
+    return same_type.at(slice(None), origins[:, None], targets(counts, origins, horizon))
 
 
 class Baseline(Forecaster):

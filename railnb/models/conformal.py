@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from railnb.models.base import LEVEL, Z
+from railnb.models.base import LEVEL, Band, Z
 
+CALIBRATION_DAYS = 7
 GROUP_SIZE = 150
 MAX_GROUPS = 10
 
@@ -30,17 +31,17 @@ def error_quantiles(
     return np.array(quantiles).T[:, np.searchsorted(edges, key, "right")]
 
 
-def with_interval(mean: np.ndarray, past_mean: np.ndarray, past_actual: np.ndarray) -> np.ndarray:
-    """[mean, lower, upper] by horizon (the last axis), from errors (y - f) / sqrt(f + 1)."""
+def with_interval(mean: np.ndarray, past_mean: np.ndarray, past_actual: np.ndarray) -> Band:
+    """An interval for each horizon (the last axis), from past errors (y - f) / sqrt(f + 1)."""
     mean, past_mean = np.maximum(mean, 0), np.maximum(past_mean, 0)
     errors = (past_actual - past_mean) / np.sqrt(past_mean + 1)
-    values = np.stack([mean] * 3)
+    ends = np.stack([mean, mean])
     reach = max(1, int(np.isfinite(errors).any(axis=tuple(range(errors.ndim - 1))).sum()))
     for h in range(mean.shape[-1]):
         seen = min(h, reach - 1)  # beyond the history's length, the longest horizon it has
         quantiles = error_quantiles(errors[..., seen], past_mean[..., seen], mean[..., h])
-        values[1:, ..., h] += quantiles * np.sqrt(mean[..., h] + 1)
-    return values
+        ends[..., h] += quantiles * np.sqrt(mean[..., h] + 1)
+    return Band(mean, *ends).possible()
 
 
 def past_actuals(flat: np.ndarray, past: np.ndarray, horizon: int, before: int) -> np.ndarray:

@@ -7,12 +7,12 @@ import numpy as np
 
 from railnb.data.city import City
 from railnb.errors import Unsupported
-from railnb.models.base import Forecast, Notes, targets
+from railnb.models.base import Band, Forecast, Notes, targets
 from railnb.models.baselines import Profile
 from railnb.parallel import each
 
-# (one series [day, slot], origins, horizon, ...) -> ([mean / lower / upper, origin, horizon], note)
-SeriesModel = Callable[..., tuple[np.ndarray, str]]
+# (one series [day, slot], origins, horizon, ...) -> (a band [origin, horizon], a note)
+SeriesModel = Callable[..., tuple[Band, str]]
 
 
 def per_series(
@@ -44,24 +44,22 @@ def per_series(
         ahead = np.searchsorted(chain, steps[inside]) - own_origin
         own_origins, column = np.unique(own_origin, return_inverse=True)
         tasks = ((model, series[days], own_origins, ahead.max() + 1) for series in data)
-        for row, (result, note) in enumerate(each(_attempt, tasks)):
-            values[:, row, inside] = result[:, column, ahead]
+        for row, (band, note) in enumerate(each(_attempt, tasks)):
+            values[:, row, inside] = np.array(band)[:, column, ahead]
             notes += [(row, note)] * bool(note)
         covered |= inside
     failed = ~np.isfinite(values).all(axis=0) & covered
     if failed.any():
         values = np.where(failed, Profile().predict(city, origins, horizon).values, values)
         notes += [(row, "used profile instead") for row in np.flatnonzero(failed.any(axis=(1, 2)))]
-    return Forecast(values, notes)
+    return Forecast(Band(*values).possible(), notes)
 
 
-def _attempt(
-    model: SeriesModel, y: Any, origins: np.ndarray, horizon: int
-) -> tuple[np.ndarray, str]:
+def _attempt(model: SeriesModel, y: Any, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
     try:
         return model(y, origins, horizon)
     except Unsupported as reason:
-        return np.full((3, len(origins), horizon), np.nan), str(reason).rstrip(".")
+        return Band(*np.full((3, len(origins), horizon), np.nan)), str(reason).rstrip(".")
 
 
 def by_day_type(city: City) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ import pandas as pd
 from railnb import arima
 from railnb.data.city import City
 from railnb.models.base import (
+    Band,
     Forecast,
     Forecaster,
     needs_days_of_each_type,
@@ -52,9 +53,7 @@ class Sarima(Forecaster):
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         return per_series(self.one_series, city, origins, horizon, by_day_type(city))
 
-    def one_series(
-        self, y: np.ndarray, origins: np.ndarray, horizon: int
-    ) -> tuple[np.ndarray, str]:
+    def one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
         season = y.shape[1]
         start = max(0, origins[0] - self.history_days * season)
         train, later = np.split(y.ravel()[start:], [origins[0] - start])

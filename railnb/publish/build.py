@@ -1,45 +1,68 @@
 """A whole book: plan the pages, run them side by side, and publish all or nothing."""
 
-import json
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import joblib
+import pandas as pd
 from tqdm import tqdm
 
-from railnb.data.city import REAL, City, load
-from railnb.errors import InputError
-from railnb.publish import notebooks, site, summary
-from railnb.publish.chapters import CHAPTERS
+from railnb.data import built_in
+from railnb.data.city import City, load
+from railnb.errors import InputError, listed
+from railnb.publish import site, summary
+from railnb.publish.chapters import on_cities
+from railnb.publish.manifest import write_manifest
 from railnb.publish.notebooks import Run
 from railnb.publish.output import replacing
+from railnb.publish.plan import Request, plan
 from railnb.resources import scratch
-
-RESULTS_FORMAT = 1
-SUMMARIES = ("scoreboard", "which-method")  # these read the other pages' results
-WALKTHROUGH = "your-city"  # this one brings its own export
-LIBRARIES = (
-    "railnb numpy pandas scipy numba duckdb statsmodels arch scikit-learn pywavelets holidays"
-)
-NOT_CHOSEN = "This chapter was not among those chosen for this build."
 
 
 def build(
-    source: str | Path | City | None,
+    source: str | Path | pd.DataFrame | City | None,
     output: str | Path,
     *,
     chapters: Sequence[str] = (),
     parameters: dict[str, Any] | None = None,
+    models: Sequence[Any] = (),
     jobs: int | None = None,
 ) -> Path:
-    """Write one city's book, or with no source the simulated one. Returns its front page."""
-    sources = [source] if source else list(dict.fromkeys(s for c in CHAPTERS for s in c.simulated))
-    return _publish(sources, {}, not source, Path(output), chapters, parameters or {}, jobs)
+    """Write one city's book, with its results.
+
+    Parameters
+    ----------
+    source
+        Anything that `load` takes. With None, each chapter gets its own simulated city.
+    output : path
+        The folder for `html/` and `results/`. They are replaced only if the build succeeds.
+    chapters : list of str
+        Run only these.
+    parameters : dict
+        Values for the notebooks' parameters, by name.
+    models : list
+        Your own models, as `backtest` takes them. They join the comparison and the scoreboard.
+    jobs : int, optional
+        How many chapters run at once; by default one for each core.
+
+    Returns
+    -------
+    Path
+        The book's front page.
+
+    Examples
+    --------
+    >>> railnb.build("beijing-sim", "out", chapters=["data"]).as_posix()
+    'out/html/index.html'
+    """
+    request = Request.checked(chapters, parameters, models, jobs)
+    simulated = dict.fromkeys(city for chapter in on_cities() for city in chapter.cities)
+    sources: list[Any] = list(simulated) if source is None else [source]
+    return _publish(map(load, sources), request, Path(output), own_cities=source is None)
 
 
 def audit(
@@ -49,98 +72,84 @@ def audit(
     cities: Sequence[str] = (),
     chapters: Sequence[str] = (),
     parameters: dict[str, Any] | None = None,
+    models: Sequence[Any] = (),
     jobs: int | None = None,
 ) -> Path:
-    """Write the book with every chapter on every real city that supports it."""
-    for name in set(cities) - set(REAL):
-        raise InputError(f"'{name}' is not one of the real cities: {', '.join(REAL)}.")
-    sources = [name for name in REAL if name in (cities or REAL)]
-    return _publish(sources, {"data": data}, False, Path(output), chapters, parameters or {}, jobs)
+    """Write the book with every chapter on every real city that supports it.
+
+    Parameters
+    ----------
+    output, chapters, parameters, models, jobs
+        As for `build`.
+    data : path, optional
+        The folder that holds the real cities' files. What is absent is downloaded into it.
+    cities : list of str
+        Audit only these.
+
+    Returns
+    -------
+    Path
+        The book's front page.
+
+    Examples
+    --------
+    >>> railnb.audit("audit", cities=["hangzhou"], chapters=["data"]).as_posix()
+    'audit/html/index.html'
+    """
+    real, cities = built_in.real_names(), listed(cities)
+    if unknown := [name for name in cities if name not in real]:
+        raise InputError(f"'{unknown[0]}' is not one of the real cities: {', '.join(real)}.")
+    request = Request.checked(chapters, parameters, models, jobs)
+    loaded = (load(name, data=data) for name in real if name in (cities or real))
+    return _publish(loaded, request, Path(output), own_cities=False)
 
 
-def _publish(
-    sources: Sequence[str | Path | City],
-    options: dict[str, Any],
-    own_cities: bool,
-    output: Path,
-    chosen: Sequence[str],
-    parameters: dict[str, Any],
-    jobs: int | None,
-) -> Path:
-    names = [*(chapter.name for chapter in CHAPTERS), WALKTHROUGH]
-    for name in set(chosen) - set(names):
-        raise InputError(f"There is no chapter '{name}'. Choose from {', '.join(names)}.")
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs is a number of cores, 1 or more, not {jobs}.")
-    defaults = {name: notebooks.defaults(name) for name in chosen or names}
-    given = notebooks.checked(
-        parameters, {k: v for each in defaults.values() for k, v in each.items()}
-    )
+def _publish(loading: Iterable[City], request: Request, output: Path, own_cities: bool) -> Path:
     with replacing(output) as new:
-        cities = {city.name: city for city in (load(source, **options) for source in sources)}
-        runs = [
-            *_plan(cities, own_cities, defaults),
-            Run(WALKTHROUGH, WALKTHROUGH, lack=NOT_CHOSEN * (WALKTHROUGH not in defaults)),
-        ]
-        last = [Run(name, name) for name in SUMMARIES]
+        cities = {city.name: city for city in loading}
+        runs, summaries = plan(cities, request, own_cities)
         results, source = new / "results", scratch()
-        (source / "notebooks").mkdir(parents=True)
-        snapshots = {name: _snapshot(city) for name, city in cities.items()}
-        for run in runs + last:
-            run.parameters = {k: given.get(k, v) for k, v in defaults.get(run.chapter, {}).items()}
-            run.environment = {
-                "RAILNB_RESULTS": str((results / run.page).absolute()),
-                "RAILNB_CITY": snapshots.get(run.city, ""),
-            }
-        with tqdm(
-            total=len(runs + last) + 1, unit="page", file=sys.stderr, desc="Running chapters"
-        ) as progress:
-            _run_all(runs, source / "notebooks", jobs, progress)
-            for run in runs:
-                if run.lack:  # it may have stopped half way
-                    shutil.rmtree(results / run.page, ignore_errors=True)
-            summary.collect(
-                results, [(r.page, r.chapter, r.city) for r in runs if not r.lack], cities
-            )
-            _write_manifest(results, cities, runs)
-            _run_all(last, source / "notebooks", jobs, progress)
+        (folder := source / "notebooks").mkdir(parents=True)
+        _equip(runs + summaries, cities, request, results)
+        pages = len(runs + summaries) + 1
+        with tqdm(total=pages, unit="page", file=sys.stderr, desc="Running chapters") as progress:
+            _run_all(runs, folder, request.jobs, progress)
+            _sum_up(results, runs, cities, request)
+            _run_all(summaries, folder, request.jobs, progress)
             progress.set_description("Writing pages")
-            sections = {
-                name: [r.page for r in runs if r.chapter == name != r.page] for name in names
-            }
-            site.render(source, sections, new / "html")
-            shutil.copytree(results, new / "html" / "results")  # so that the site can link to them
+            _write_site(source, runs, new)
             progress.update()
         shutil.rmtree(source)
     return output / "html" / "index.html"
 
 
-def _plan(cities: dict[str, City], own_cities: bool, chosen: dict[str, Any]) -> list[Run]:
-    """A chapter's first city gets the chapter's own page; the others get pages below it."""
-    runs = []
-    for chapter in CHAPTERS:
-        if chapter.name not in chosen:
-            runs.append(Run(chapter.name, chapter.name, lack=NOT_CHOSEN))
-            continue
-        lacking = {
-            name: chapter.lacks(cities[name])
-            for name in (chapter.simulated if own_cities else cities)
+def _equip(runs: list[Run], cities: dict[str, City], request: Request, results: Path) -> None:
+    """Tell each kernel where its city, its results and the user's models are."""
+    snapshots = {name: _snapshot(city) for name, city in cities.items()}
+    for run in runs:
+        run.parameters = request.parameters.get(run.chapter, {})
+        run.environment = {
+            "RAILNB_RESULTS": str((results / run.page).absolute()),
+            "RAILNB_CITY": snapshots.get(run.city, ""),
+            "RAILNB_MODELS": request.models_file,
         }
-        able = [name for name, lack in lacking.items() if not lack][: 1 if chapter.once else None]
-        for i, name in enumerate(able):
-            page = f"{chapter.name}-{name}" if i else chapter.name
-            runs.append(Run(page, chapter.name, name, suffix=f" ({name})" * (len(able) > 1)))
-        if not able:
-            name, lack = next(iter(lacking.items()))
-            runs.append(
-                Run(
-                    chapter.name,
-                    chapter.name,
-                    name,
-                    lack=f"This chapter was not run. It needs {lack}.",
-                )
-            )
-    return runs
+
+
+def _sum_up(results: Path, runs: list[Run], cities: dict[str, City], request: Request) -> None:
+    for run in runs:
+        if run.lack:  # it may have stopped half way
+            shutil.rmtree(results / run.page, ignore_errors=True)
+    summary.collect(results, [(r.page, r.chapter, r.city) for r in runs if not r.lack], cities)
+    write_manifest(results, cities, runs, request.model_sources)
+
+
+def _write_site(source: Path, runs: list[Run], output: Path) -> None:
+    sections: dict[str, list[str]] = {}
+    for run in runs:
+        if run.page != run.chapter:
+            sections.setdefault(run.chapter, []).append(run.page)
+    site.render(source, sections, output / "html")
+    shutil.copytree(output / "results", output / "html" / "results")  # for the site to link to
 
 
 def _snapshot(city: City) -> str:
@@ -150,8 +159,8 @@ def _snapshot(city: City) -> str:
     return str(path)
 
 
-def _run_all(runs: list[Run], folder: Path, jobs: int | None, progress: Any) -> None:
-    pool = ThreadPoolExecutor(jobs or joblib.cpu_count())
+def _run_all(runs: list[Run], folder: Path, jobs: int, progress: Any) -> None:
+    pool = ThreadPoolExecutor(jobs)
     try:
         futures = {pool.submit(run.write, folder): run for run in runs}
         for future in as_completed(futures):
@@ -163,29 +172,3 @@ def _run_all(runs: list[Run], folder: Path, jobs: int | None, progress: Any) -> 
         for run in runs:
             run.stop()
         pool.shutdown()
-
-
-def _write_manifest(results: Path, cities: dict[str, City], runs: list[Run]) -> None:
-    manifest = {
-        "format": RESULTS_FORMAT,
-        "seed": next((run.parameters["seed"] for run in runs if "seed" in run.parameters), 0),
-        "cities": {
-            name: {
-                "simulated": city.simulated,
-                "slot_minutes": city.counts.slot,
-                "series": len(city.counts.series),
-                "days": [str(day.date()) for day in city.counts.days[[0, -1]]],
-                "inputs": city.inputs(),
-            }
-            for name, city in cities.items()
-        },
-        "pages": {
-            run.page: {"city": run.city, "parameters": run.parameters, "skipped": run.lack}
-            for run in runs
-        },
-        "versions": {"python": sys.version.split()[0]}
-        | {name: version(name) for name in LIBRARIES.split()},
-    }
-    (results / "manifest.json").write_text(
-        json.dumps(manifest, indent=1, ensure_ascii=False) + "\n", encoding="utf-8"
-    )

@@ -7,14 +7,31 @@ from pathlib import Path
 
 import pandas as pd
 
-from railnb.data.sql import connect, literal
-from railnb.errors import InputError
+from railnb.data.sql import Connection, interruptible, literal
+from railnb.errors import InputError, described
 
 _FORMULA = r"^(?=[=+\-@\t\r])"
 
 
 def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] = ()) -> None:
-    """Parquet if the name ends in .parquet, and CSV otherwise. `protect` lists the inputs."""
+    """Write a table, whole or not at all.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    path : path
+        Parquet if it ends in .parquet, and CSV otherwise.
+    protect : list of Path
+        Inputs, which are never overwritten.
+
+    Examples
+    --------
+    >>> railnb.write_table(pd.DataFrame({"station": ["=A"], "count": [3]}), "table.csv")
+    >>> pd.read_csv("table.csv").station[0]  # no spreadsheet will run it
+    "'=A"
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The table is {described(frame)}. Pass a frame, as from `to_frame()`.")
     path = Path(path)
     if path.exists() and any(path.samefile(each) for each in protect):
         raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
@@ -26,15 +43,16 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(partial, index=False)
         else:
-            with connect() as connection:
-                connection.register("frame", _inert(frame))
-                connection.execute("SET preserve_insertion_order = true")
-                connection.execute(
-                    f"COPY frame TO {literal(partial.absolute())} (FORMAT csv, HEADER)"
-                )
+            interruptible(lambda connection: _write_csv(connection, frame, partial))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _write_csv(connection: Connection, frame: pd.DataFrame, path: Path) -> None:
+    connection.register("frame", _inert(frame))
+    connection.execute("SET preserve_insertion_order = true")
+    connection.execute(f"COPY frame TO {literal(path.absolute())} (FORMAT csv, HEADER)")
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:

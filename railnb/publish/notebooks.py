@@ -19,20 +19,11 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from railnb.errors import BuildError, InputError
+from railnb.publish.chapters import chapters
 from railnb.resources import ROOT, scratch
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PROMPTS = {"solution": "solution", "hide-input": "code"}
-RANGES = {
-    "horizon": (1, 48),
-    "concepts": (1, 99),
-    "order": (0, 5),
-    "max_order": (1, 8),
-    "min_share": (0, 0.5),
-    "eps": (1, 240),
-    "min_points": (1, 100),
-    "max_trips": (1000, 20_000_000),
-}
 # Chapters share the cores, so none starts threads of its own.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -56,6 +47,7 @@ def defaults(chapter: str) -> dict[str, Any]:
 def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
     """Each value in its default's type. papermill itself only warns about an unknown name."""
     values = {}
+    ranges = {key: ends for each in chapters().values() for key, ends in each.ranges.items()}
     for key, value in given.items():
         if key not in known:
             close = difflib.get_close_matches(key, known, 1)
@@ -82,9 +74,9 @@ def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
             fits = type(value) is type(default) or (type(default) is float and type(value) is int)
         if not fits:
             raise InputError(f"-p {key}: '{given[key]}' is not a value like {default!r}.")
-        low, high = RANGES.get(key, (0, 2**32 - 1))
+        low, high = ranges.get(key, (0, 2**32 - 1))
         if any(not isinstance(part, str) and not low <= part <= high for part in parts):
-            raise InputError(f"-p {key}: {given[key]} is not between {low} and {high:,}.")
+            raise InputError(f"-p {key}: {given[key]} is not between {low:,.10g} and {high:,.10g}.")
         values[key] = value
     return values
 

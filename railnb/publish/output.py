@@ -75,9 +75,9 @@ def _foreign(folder: Path) -> set[str]:
 
 
 def _refuse_clashes(folder: Path, names: set[str]) -> None:
-    for name in sorted(names):
+    if names:
         raise InputError(
-            f"{folder / name} was not written by railnb. Move it, or choose another folder."
+            f"{folder / min(names)} was not written by railnb. Move it, or choose another folder."
         )
 
 

@@ -17,6 +17,11 @@ from matplotlib.figure import Figure
 from railnb.data.city import City, load
 from railnb.evaluation import claims
 from railnb.evaluation.significance import Effect
+from railnb.models import COUNT_MODELS
+from railnb.models.adapters.choose import as_forecaster
+from railnb.models.base import Forecaster
+from railnb.publish import guests
+from railnb.publish.chapters import chapters
 from railnb.publish.export import write_table
 
 SHOWN_ROWS = 24
@@ -50,7 +55,7 @@ class Page:
     city: City
 
     def __init__(self, chapter: str, source: str | None = None) -> None:
-        self.chapter, self.simulated = chapter, False
+        self.chapter, self.simulated = chapters()[chapter], False
         self.results = Path(folder) if (folder := os.environ.get("RAILNB_RESULTS")) else None
         if source is None:
             return
@@ -67,13 +72,22 @@ class Page:
     def banner(self, title: str, text: str) -> None:
         show(f"<strong>{title}:</strong> {escape(text)}", f"{title}: {text}", "source")
 
-    def caveats(self, *tables: pd.DataFrame) -> None:
-        """What a reader of pooled results has to know about the cities behind them."""
-        if any(table.simulated.any() for table in tables):
+    def caveats(self, cities: dict[str, dict[str, Any]]) -> None:
+        """What a reader of pooled results has to know about the manifest's cities."""
+        if any(city["simulated"] for city in cities.values()):
             advice = "For evidence, build the book on your own city, or run the audit."
             self.banner("Illustration only", f"These results come from simulated data. {advice}")
-        if any((table.city == "guadalajara").any() for table in tables):
-            self.banner("Not rail", "Guadalajara's data is bike share.")
+        for city in cities.values():
+            if caveat := city.get("caveat"):
+                self.banner("Keep in mind", caveat)
+
+    def models(self, seed: int) -> dict[str, Forecaster]:
+        """Our count models, and those that the user brought to this build."""
+        ours = {name: as_forecaster(name, seed) for name in COUNT_MODELS}
+        return ours | guests.unpack(os.environ.get("RAILNB_MODELS"), seed)
+
+    def heading(self, text: str) -> None:
+        display({"text/markdown": f"### {text}", "text/plain": text}, raw=True)
 
     def _labelled(self, caption: str, simulated: bool | None) -> str:
         return escape(caption) + " Simulated data." * (
@@ -149,7 +163,7 @@ class Page:
         show(html, caption, "figure")
 
     def verdicts(self, effects: dict[str, Effect | None]) -> None:
-        table = claims.verdicts(self.chapter, effects, self.city.simulated)
+        table = claims.verdicts(self.chapter.claims, effects, self.city.simulated)
         cells = [
             (claim_html(row._asdict()), f"{verdict_html(row.verdict)} {interval_html(row)}")
             for row in table.itertuples()

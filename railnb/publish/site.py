@@ -4,25 +4,25 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from railnb.errors import BuildError
+from railnb.publish.chapters import chapters, contents
 from railnb.resources import ROOT
 
 
 def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
     """`source` holds notebooks/. `sections` lists each chapter's pages on further cities."""
-    shutil.copytree(ROOT / "book", source / "book", copy_function=shutil.copyfile)
+    for path in filter(Path.is_file, (ROOT / "book").rglob("*")):  # not their read-only modes
+        (copy := source / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
     shutil.copyfile(ROOT / "_config.yml", source / "_config.yml")
     (source / "book" / "index.md").rename(source / "index.md")
     welcome = (source / "index.md").read_text(encoding="utf-8")
     (source / "index.md").write_text(_from_root(welcome), encoding="utf-8")
-    contents = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8")) | {"root": "index"}
-    for entry in (entry for part in contents["parts"] for entry in part["chapters"]):
-        if pages := sections.get(entry["file"].removeprefix("notebooks/")):
-            entry["sections"] = [{"file": f"notebooks/{page}"} for page in pages]
-    (source / "_toc.yml").write_text(yaml.safe_dump(contents), encoding="utf-8")
+    (source / "_toc.yml").write_text(yaml.safe_dump(_contents(sections)), encoding="utf-8")
     program = "from jupyter_book.cli.main import main; main()"
     command = [
         sys.executable,
@@ -43,6 +43,16 @@ def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
         ]
         raise BuildError("The book's pages did not build:\n" + "\n".join(shown or lines[-10:]))
     shutil.move(source / "_build" / "html", html)
+
+
+def _contents(sections: dict[str, list[str]]) -> dict[str, Any]:
+    table: dict[str, Any] = contents() | {"root": "index"}
+    parts = {part["caption"]: part.setdefault("chapters", []) for part in table["parts"]}
+    for chapter in chapters().values():
+        below = [{"file": f"notebooks/{page}"} for page in sections.get(chapter.name, [])]
+        entry = {"file": f"notebooks/{chapter.name}"}
+        parts[chapter.part].append(entry | {"sections": below} if below else entry)
+    return table
 
 
 def _from_root(markdown: str) -> str:

@@ -2,25 +2,30 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from railnb.data.city import City
-from railnb.evaluation.claims import UNTESTED, papers
+from railnb.evaluation.claims import UNTESTED
+from railnb.publish.chapters import chapters
 from railnb.publish.export import write_table
 from railnb.resources import ROOT
 
 SOURCES = {"claims": "verdicts.csv", "models": "models.csv"}
-COLUMNS = {
+SUMMARY_COLUMNS = {
     "claims": "id claim printed measure estimate low high basis verdict",
     "models": "days model horizon MAE relative_MAE coverage cells seconds",
 }
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"city": str})
+    return pd.read_csv(
+        path, keep_default_na=False, na_values=[""], dtype={"city": str, "model": str}
+    )
 
 
 def collect(results: Path, pages: list[tuple[str, str, str]], cities: dict[str, City]) -> None:
@@ -36,27 +41,24 @@ def collect(results: Path, pages: list[tuple[str, str, str]], cities: dict[str, 
         ]
         table = pd.concat(parts) if parts else pd.DataFrame()
         write_table(
-            table.reindex(columns=keys + COLUMNS[name].split()), results / "summary" / f"{name}.csv"
+            table.reindex(columns=keys + SUMMARY_COLUMNS[name].split()),
+            results / "summary" / f"{name}.csv",
         )
 
 
-def read(page_results: Path | None) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Claims, models and city names: of this build or, outside one, of the expected audit."""
+def read(page_results: Path | None) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    """Claims, models and cities: of this build or, outside one, of the expected audit."""
     results = page_results.parent if page_results else ROOT / "data" / "expected" / "audit"
     claims, models = (read_table(results / "summary" / f"{name}.csv") for name in SOURCES)
     for table in (claims, models):
         table["city"] = table.city.map(lambda name: re.sub(r"^'(?=[=+\-@])", "", name))
     cities = json.loads((results / "manifest.json").read_text(encoding="utf-8"))["cities"]
-    return claims, models, list(cities)
+    return claims, models, cities
 
 
-def overview(claims: pd.DataFrame, cities: list[str]) -> pd.DataFrame:
+def overview(claims: pd.DataFrame, cities: Iterable[str]) -> pd.DataFrame:
     """Every claim's verdict, with a column "in <city>" for each city."""
-    rows = [
-        (chapter, each["claim"])
-        for chapter, paper in papers().items()
-        for each in paper["claims"].values()
-    ]
+    rows = [(name, each.claim) for name, chapter in chapters().items() for each in chapter.claims]
     table = pd.DataFrame(rows, columns=["chapter", "claim"])
     for city in cities:
         found = claims[claims.city == city].set_index("claim").verdict

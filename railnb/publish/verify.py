@@ -16,15 +16,31 @@ READABLE_FORMATS = (1,)
 
 
 def verify(first: str | Path, second: str | Path) -> list[str]:
-    """One line for each difference. Numbers agree within 1e-4 + 0.1% of the larger.
+    """Compare two builds. Numbers agree within 1e-4 + 0.1% of the larger.
 
-    A folder of expected results holds only the summary tables, and is compared on those
-    and on the settings that it lists.
-    Library versions and timings are not compared.
+    A folder of expected results holds only the summary tables, and is compared on those and on
+    the settings that it lists. Library versions and timings are not compared.
+
+    Parameters
+    ----------
+    first, second : path
+        A build's folder, or its `results/`.
+
+    Returns
+    -------
+    list of str
+        One line for each difference.
+
+    Examples
+    --------
+    >>> from railnb.resources import ROOT
+    >>> book, audit = (ROOT / "data" / "expected" / name for name in ("book", "audit"))
+    >>> railnb.verify(book, book), len(railnb.verify(book, audit)) > 0
+    ([], True)
     """
     folders, manifests = zip(*(_open(Path(folder)) for folder in (first, second)), strict=True)
     settings = [
-        dict(_flatten({key: each.get(key) for key in ("seed", "cities", "pages")}))
+        dict(_flatten({key: each.get(key, {}) for key in ("seed", "cities", "pages", "models")}))
         for each in manifests
     ]
     expected = [

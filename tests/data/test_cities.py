@@ -7,6 +7,7 @@ import pytest
 from helpers import DATA, as_dict, needs_real_data
 
 import railnb
+from railnb.data.built_in import city_file
 from railnb.data.download import Original, fetch, originals
 
 
@@ -47,11 +48,11 @@ def test_init_reads_taipei_as_its_city_file_does(tmp_path):
 @needs_real_data
 def test_the_manifest_says_when_a_file_is_not_the_original():
     hangzhou = railnb.load("hangzhou", data=DATA).inputs()
-    assert hangzhou["HZME_INFLOW.h5"] == {
-        "sha256": next(o.sha256 for o in originals() if "INFLOW" in o.file)
-    }
+    assert hangzhou["HZME_INFLOW.h5"] == {"sha256": originals(city_file("hangzhou"))[0].sha256}
     city = railnb.load("guadalajara", data=DATA)
-    published = {each.file: each.sha256 for each in originals()}["2016_03.csv"]
+    published = {each.file: each.sha256 for each in originals(city_file("guadalajara"))}[
+        "2016_03.csv"
+    ]
     listed = city.inputs()["2016_03.csv"]
     assert ("note" in listed) == (listed["sha256"] != published)
 

@@ -78,16 +78,6 @@ def test_the_verdict_rule(effect, simulated, verdict):
     assert claims.verdict(effect, simulated) == verdict
 
 
-def test_the_papers_arithmetic():
-    table = claims.arithmetic().set_index("figure")
-    assert table.loc["Gain on RBF, %"].agrees == "yes"
-    assert table.loc["Gain on ARMA, %"].agrees == "no"
-    assert table.loc["ARMA's share that its gain implies, %"].recomputed == pytest.approx(
-        63.9, abs=0.01
-    )
-    assert table.loc["Draws, %"].recomputed == pytest.approx(300 / 7)
-
-
 def test_backtest_rows_equal_a_shift():
     city = city_of(demand())
     frame = railnb.backtest(

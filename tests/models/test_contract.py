@@ -1,86 +1,119 @@
 """What every count model promises, present and future."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import trips, write_city
+from helpers import repeat_yesterday
+from sklearn.linear_model import Ridge
 
 import railnb
-from railnb.data.trips import Trips
-from railnb.evaluation.backtest import predict
-from railnb.models import COUNT_MODELS, create
-from railnb.models.base import Forecast, Forecaster
+from railnb.evaluation.contract import small_city
+from railnb.models import COUNT_MODELS
+from railnb.models.base import Band, Forecast, Forecaster
+from railnb.models.baselines import LastValue
 
 # Four weeks of cards that end in Mid-Autumn 2019, and that holiday a year before.
-DAYS = pd.date_range("2018-09-15", "2018-09-24").append(pd.date_range("2019-08-19", "2019-09-15"))
 
 
 @pytest.fixture(scope="module")
-def city(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("contract")
-    trips(DAYS, 400, stations=("A", "B")).to_parquet(folder / "trips.parquet")
-    table = {
-        "files": "trips.parquet",
-        "layout": "trips",
-        "columns": {"card": "card", "time": "time", "origin": "origin"},
-    }
-    return railnb.load(write_city(folder, [table], country="CN", slot="20min"), slot="1h")
-
-
-def with_another_future(city, origin):
-    counts, rng = city.counts, np.random.default_rng(0)
-    future = (np.arange(counts.flat.shape[1]) >= origin).reshape(counts.values.shape[1:])
-    noise = rng.choice([0, 7, 900, np.nan], counts.values.shape)
-    values = np.where(future, noise, counts.values)
-    changed = city.with_counts(
-        replace(counts, values=values, tail=np.where(future, noise, counts.tail))
-    )
-    records = city.trips.query("FROM trips")
-    later = records.time >= counts.times[origin]
-    records.loc[later, "card"] = rng.permutation(records.card[later].to_numpy())
-    changed.trips = Trips.from_frame(records)
-    return changed
-
-
-def keeps_the_contract(city, model, horizon):
-    counts = replace(city.counts, tail=city.counts.values // 3)
-    city, s = city.with_counts(counts), counts.per_day
-    first = counts.days.get_loc("2019-09-10")
-    origins = np.arange(first * s, counts.flat.shape[1])
-    allowed = np.flatnonzero([not reason for reason in model.refusals(city, first)])
-    wanted = counts.steps(allowed[allowed >= first])
-    values = predict(city, model, origins, horizon, wanted)[0]
-    used = np.isin(origins[:, None] + np.arange(horizon), wanted)
-    assert used.any()
-    assert (np.isfinite(values) & (values >= 0))[:, :, used].all()
-    assert ((values[1] <= values[0]) & (values[0] <= values[2]))[:, used].all()
-    np.testing.assert_array_equal(values, predict(city, model, origins, horizon, wanted)[0])
-    # At the first origin, in a workday, just before the holiday, and inside it.
-    for cut in (0, s + 5, 3 * s - 2, 4 * s + 7):
-        other = predict(with_another_future(city, origins[cut]), model, origins, horizon, wanted)[0]
-        before = used & (origins <= origins[cut])[:, None]
-        np.testing.assert_allclose(other[:, :, before], values[:, :, before], rtol=1e-9, atol=1e-9)
+def city():
+    return small_city()
 
 
 @pytest.mark.parametrize("horizon", [1, 40])
-@pytest.mark.parametrize("name", COUNT_MODELS)
-def test_contract(city, name, horizon):
-    keeps_the_contract(city, create(name, COUNT_MODELS), horizon)
+@pytest.mark.parametrize("model", [*COUNT_MODELS, Ridge, repeat_yesterday])
+def test_contract(city, model, horizon):
+    railnb.check_model(model, city, horizon=horizon)
 
 
-@dataclass(frozen=True)
-class Peeks(Forecaster):
-    name = "peeks"
+def outsider(answer):
+    """A subclass whose answer(city, origins) is (mean, lower, upper), each [series, origin]."""
 
-    def predict(self, city, origins, horizon):
-        return Forecast(np.array([np.nan_to_num(city.counts.flat[:, origins, None])] * 3))
+    class Mine(Forecaster):
+        def predict(self, city, origins, horizon):
+            parts = np.broadcast_arrays(*answer(city, origins), city.counts.flat[:, origins])[:3]
+            return Forecast(np.repeat(np.array(parts)[..., None], horizon, axis=3))
+
+    return Mine()
 
 
-def test_the_contract_catches_a_model_that_peeks(city):
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        keeps_the_contract(city, Peeks(), 1)
+def around(mean):
+    return mean, mean / 2, mean * 2
+
+
+def days_total(city, origins):
+    return around(city.counts.values.sum(axis=2)[:, origins // city.counts.per_day] / 16)
+
+
+def last_day_only(city, origins):
+    return around(city.counts.flat[:, origins - (origins < origins[-16])])
+
+
+LEAKS = {
+    "the count itself": lambda city, o: around(city.counts.flat[:, o]),
+    "a mean of all days": lambda city, o: around(city.counts.flat.mean()),
+    "the day's total": days_total,
+    "on the last day alone": last_day_only,
+    "in the interval alone": lambda city, o: (0, 0, city.counts.flat[:, o]),
+    "through finer slots": lambda city, o: around(city.counts.tail.reshape(2, -1)[:, o]),
+    "through the trips": lambda city, o: around(len(city.trips.query("FROM trips"))),
+}
+BROKEN = {
+    "NaN or infinity": lambda city, o: (np.nan, 0, 9),
+    "a negative count": lambda city, o: (-5, 99, -99),
+    "negative": lambda city, o: (5, -1, 9),
+    "a mean outside": lambda city, o: (5, 6, 9),
+    "outside its interval": lambda city, o: (5, 1, 4),
+    "another result each time": lambda city, o: around(np.random.default_rng().random()),
+    "looks ahead": LEAKS["the count itself"],
+}
+
+
+@pytest.mark.parametrize("clause", BROKEN)
+def test_each_clause_can_fail(city, clause):
+    with pytest.raises(railnb.InputError, match=clause):
+        railnb.check_model(outsider(BROKEN[clause]), city)
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+def test_a_backtest_refuses_a_leak(city, leak):
+    with pytest.raises(railnb.InputError, match="The model Mine looks ahead"):
+        railnb.backtest(city, outsider(LEAKS[leak]), "2019-09-11")
+
+
+def test_the_refusal_names_the_first_forecast_that_changed(city):
+    with pytest.raises(railnb.InputError, match=r"for S001 \(in\) at 2019-09-11 06:00, 1 slot"):
+        railnb.backtest(city, outsider(LEAKS["the count itself"]), "2019-09-11", horizon=2)
+
+
+def test_an_honest_subclass_passes_and_scores_as_its_rule(city):
+    honest = outsider(lambda city, o: around(city.counts.flat[:, o - 1]))
+    railnb.check_model(honest)
+    mine, ours = (railnb.backtest(city, m, "2019-09-11").scores() for m in (honest, "last-value"))
+    assert mine.MAE[1] == ours.MAE[1] > 0
+
+
+def test_a_subclass_of_ours_that_remembers_its_first_run_is_checked_too(city):
+    class Remembers(LastValue):
+        def predict(self, city, origins, horizon):
+            seen = vars(self).setdefault("seen", city.counts.flat)
+            return Forecast(Band(*around(seen[:, origins, None])))
+
+    with pytest.raises(railnb.InputError, match="Remembers looks ahead"):
+        railnb.backtest(city, Remembers(), "2019-09-11")
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda city, o: (5, 9, 1), "ends before it starts"),
+        (BROKEN["another result each time"], "self.seed"),
+    ],
+)
+def test_a_backtest_names_other_faults(city, answer, message):
+    with pytest.raises(railnb.InputError, match=message):
+        railnb.backtest(city, outsider(answer), "2019-09-11")
 
 
 @pytest.mark.parametrize("name", COUNT_MODELS)

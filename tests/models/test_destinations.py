@@ -5,9 +5,10 @@ from helpers import DATA, needs_real_data, trips
 from sklearn.cluster import DBSCAN
 
 import railnb
-from railnb.data.journeys import Journeys, Network, Taps, minute_of
 from railnb.data.trips import Trips
-from railnb.models import DESTINATION_MODELS, patterns
+from railnb.models import DESTINATION_MODELS
+from railnb.models.destination import patterns
+from railnb.models.destination.history import Journeys, Network, Taps, minute_of
 
 RIDES = trips(pd.date_range("2024-03-04", periods=21))
 TEST = "2024-03-21"

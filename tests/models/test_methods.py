@@ -1,5 +1,7 @@
 """Each count method against a case worked by hand and a planted truth."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,15 @@ from helpers import city_of, demand
 
 import railnb
 from railnb import arima
-from railnb.models import arma_rbf, baselines, clouds, denoise, holiday, rider_split
-from railnb.models.cloud import CloudModel, Rules
+from railnb.models import baselines
+from railnb.models.arma_rbf import denoising, network, segments
+from railnb.models.cloud import CloudModel, generators
+from railnb.models.cloud.concepts import bell, peak_transform, promote
+from railnb.models.cloud.rules import Rules
 from railnb.models.conformal import error_quantiles
+from railnb.models.holiday import correction as arima_garch
+from railnb.models.holiday import scaling
+from railnb.models.rider_split import regulars
 
 
 def test_baselines_by_hand():
@@ -34,49 +42,47 @@ def test_conformal_ranks_by_hand():
 
 
 def test_backward_cloud_by_hand():
-    assert clouds.backward(np.array([1.0, 2, 3, 6])) == pytest.approx(
+    assert generators.backward(np.array([1.0, 2, 3, 6])) == pytest.approx(
         (3, 1.5 * np.sqrt(np.pi / 2), np.sqrt(14 / 3 - 1.125 * np.pi))
     )
-    assert clouds.backward(np.array([0.0, 2] * 6)).he == 0
+    assert generators.backward(np.array([0.0, 2] * 6)).he == 0
 
 
 def test_backward_recovers_the_forward_cloud():
-    drops, certainty = clouds.forward(clouds.Cloud(50.0, 10.0, 2.0), 200_000, 0)
-    assert clouds.backward(drops) == pytest.approx((50, 10, 2), abs=0.1)
+    drops, certainty = generators.forward(generators.Cloud(50.0, 10.0, 2.0), 200_000, 0)
+    assert generators.backward(drops) == pytest.approx((50, 10, 2), abs=0.1)
     assert certainty.mean() == pytest.approx(1 / np.sqrt(2), abs=0.005)
 
 
 def test_the_peak_transform_finds_planted_bells():
     t = np.arange(68)
-    found, heights = clouds.peak_transform(
-        900 * clouds.bell(t, 10, 3) + 600 * clouds.bell(t, 48, 5)
-    )
+    found, heights = peak_transform(900 * bell(t, 10, 3) + 600 * bell(t, 48, 5))
     assert found.ex.tolist() == [10, 48]
     assert (*found.en, *heights) == pytest.approx((3, 5, 900, 600), rel=0.06)
 
 
 def test_promotion_and_merging_by_hand():
-    twins = clouds.Cloud(np.array([0.0, 2]), np.ones(2), np.array([0.1, 0.3]))
-    merged, _ = clouds.promote(twins, np.ones(2), 1)
+    twins = generators.Cloud(np.array([0.0, 2]), np.ones(2), np.array([0.1, 0.3]))
+    merged, _ = promote(twins, np.ones(2), 1)
     assert np.ravel(merged) == pytest.approx([1, 2 * 0.8413, 0.2], abs=1e-3)
-    history, trend = clouds.Cloud(100.0, 30.0, 4.0), clouds.Cloud(200.0, 10.0, 0.0)
-    assert clouds.merge(history, trend) == pytest.approx((125, 40, 3))
-    assert clouds.merge(history, trend, "precision").ex == pytest.approx(190)
+    history, trend = generators.Cloud(100.0, 30.0, 4.0), generators.Cloud(200.0, 10.0, 0.0)
+    assert generators.merge(history, trend) == pytest.approx((125, 40, 3))
+    assert generators.merge(history, trend, "precision").ex == pytest.approx(190)
 
 
 def test_a_cloud_rule_by_hand():
     history = np.array([[10.0, 20, 30, 40, 50]])  # Ex 30, En 12 sqrt(pi / 2)
-    rules = Rules.link(history, clouds.Cloud(np.array([2.0]), np.ones(1), np.zeros(1)))
+    rules = Rules.link(history, generators.Cloud(np.array([2.0]), np.ones(1), np.zeros(1)))
     rules = Rules(rules.times, rules.flows._replace(he=np.zeros(1)), rules.fired, rules.sign)
-    forecast = CloudModel().run(rules, history[0], np.array([0]), 3, 3)[0, 0]
+    forecast = CloudModel().run(rules, history[0], np.array([0]), 3, 3).mean[0]
     assert forecast == pytest.approx([0, 30 - 12 * np.sqrt(np.pi / 2), 30])
 
 
 def test_holiday_baseline_by_hand():
     old, old_week = np.array([[30.0, 2]]), np.array([[10.0, 0], [30, 0]])
-    coefficient = holiday.coefficients(old, old_week)
+    coefficient = scaling.coefficients(old, old_week)
     assert coefficient.tolist() == [[1.5, 1.6]]  # an empty slot takes the day's ratio, 32 / 20
-    assert holiday.baseline(coefficient, np.array([[40.0, 5]])).tolist() == [[60, 8]]
+    assert scaling.baseline(coefficient, np.array([[40.0, 5]])).tolist() == [[60, 8]]
 
 
 def test_a_holiday_that_doubles_exactly_is_forecast_exactly():
@@ -97,9 +103,13 @@ def test_garch_is_recovered_in_passengers():
         shocks.append(np.sqrt(variance) * z)
         variance = 1000 + 0.2 * shocks[-1] ** 2 + 0.7 * variance
     shocks = np.array(shocks)
-    fitted = holiday.fit_garch(shocks)
+    fitted = arima_garch.fit_garch(shocks)
     assert (fitted.omega, fitted.alpha, fitted.beta) == pytest.approx((1000, 0.2, 0.7), rel=0.2)
-    assert holiday.arch_p_value(shocks) < 0.001 < holiday.arch_p_value(rng.standard_normal(6000))
+    assert (
+        arima_garch.arch_p_value(shocks)
+        < 0.001
+        < arima_garch.arch_p_value(rng.standard_normal(6000))
+    )
     theirs = arch_model(shocks, mean="Zero", rescale=False).fix(
         [fitted.omega, fitted.alpha, fitted.beta]
     )
@@ -110,8 +120,8 @@ def test_garch_is_recovered_in_passengers():
 
 def test_garch_variances_of_a_random_walk_add_up():
     walk = arima.Arima(np.array([0.0, 2]), (0, 1, 0), (0, 0, 0, 0), np.array([9.0]))
-    correction = holiday.Correction(walk, 0.0, holiday.Garch(1, 0.5, 0, first=2))
-    mean, _, upper = correction.forecast(walk.y, np.array([2]), 2)[:, 0]
+    correction = arima_garch.Correction(walk, 0.0, arima_garch.Garch(1, 0.5, 0, first=2))
+    mean, _, upper = (part[0] for part in correction.forecast(walk.y, np.array([2]), 2))
     assert ((upper - mean) / 1.644853627) ** 2 == pytest.approx([3, 3 + 2.5])
 
 
@@ -130,25 +140,25 @@ def test_known_commuters_are_split_off():
         for i, d in enumerate(rides[card])
     ]
     city = railnb.load(pd.DataFrame(taps, columns=["card", "time"]), slot="1h")
-    own, earlier = (rider_split.regular_counts(city, 4, back)[0] for back in (0, 1))
+    own, earlier = (regulars.regular_counts(city, 4, back)[0] for back in (0, 1))
     assert own[:5].sum(axis=0).tolist() == [5, 4, 0, 0]
     assert own[5:].sum(axis=0).tolist() == [5, 0, 5, 0]
     assert earlier.sum(axis=0).tolist() == [5, 0, 0, 0]
 
 
 def test_spread_and_threshold_by_hand():
-    assert rider_split.spread(np.array([[1.0, 5], [3, 5], [5, 5]])) == 1
+    assert regulars.spread(np.array([[1.0, 5], [3, 5], [5, 5]])) == 1
     printed = pd.DataFrame(
         {"share": [1, 0.6, 0.4, 0.2, 0.0834], "mean_spread": [9.3, 11.23, 11.79, 11.02, 10.78]},
         index=range(1, 6),
     )
-    assert rider_split.choose_threshold(printed, 0.1) == 4
+    assert regulars.choose_threshold(printed, 0.1) == 4
 
 
 def test_change_points_by_hand_and_planted():
-    assert denoise.waves(np.array([0.0, 2, 1, 3, 3, 0, 1])).tolist() == [0, 2, 5]
+    assert segments.waves(np.array([0.0, 2, 1, 3, 3, 0, 1])).tolist() == [0, 2, 5]
     y = np.repeat([10.0, 90, 20, 70], 48) + np.random.default_rng(0).normal(0, 2, 192)
-    found = denoise.change_points(y)
+    found = segments.change_points(y)
     assert all(np.abs(found - planted).min() <= 3 for planted in (48, 96, 144))
     assert all(np.abs(np.array([48, 96, 144]) - point).min() <= 4 for point in found)
 
@@ -158,26 +168,26 @@ def test_shrinking_matches_pywavelets_at_any_length(n):
     y = np.random.default_rng(0).normal(size=n)
     smooth, *details = pywt.wavedec(y, "db4", level=3)
     theirs = pywt.waverec([smooth, *(pywt.threshold(d, 0.8, "soft") for d in details)], "db4")
-    assert denoise.shrink(y, np.full(n, 0.8), "db4", 3) == pytest.approx(theirs[:n])
-    assert denoise.shrink(0 * y, np.zeros(n), "db4", 3).tolist() == [0] * n
+    assert denoising.shrink(y, np.full(n, 0.8), "db4", 3) == pytest.approx(theirs[:n])
+    assert denoising.shrink(0 * y, np.zeros(n), "db4", 3).tolist() == [0] * n
 
 
 def test_thresholds_follow_each_regimes_noise():
     regime = np.repeat([0, 1], 100)
     y = np.random.default_rng(0).normal(0, np.tile(np.repeat([1, 10], 100), 40))
-    limit = denoise.thresholds(y, regime, "haar") / np.sqrt(2 * np.log(4000))
+    limit = denoising.thresholds(y, regime, "haar") / np.sqrt(2 * np.log(4000))
     assert limit[[0, -1]] == pytest.approx([1, 10], rel=0.1)
-    assert denoise.snr(np.array([11.0]), np.array([10.0])) == pytest.approx(20)
+    assert denoising.snr(np.array([11.0]), np.array([10.0])) == pytest.approx(20)
 
 
 def test_rbf_by_hand_and_on_a_planted_curve():
-    network = arma_rbf.Rbf(np.zeros((1, 6)), np.array([2.0]), np.array([1.0, 3]))
-    assert network.ahead(np.array([[2.0, 0, 0, 0, 0, 0]])).item() == pytest.approx(
+    fitted = network.Rbf(np.zeros((1, 6)), np.array([2.0]), np.array([1.0, 3]))
+    assert fitted.ahead(np.array([[2.0, 0, 0, 0, 0, 0]])).item() == pytest.approx(
         1 + 3 * np.exp(-0.5)
     )
     y = np.sin(np.arange(900) * 0.7) ** 3
-    fitted = arma_rbf.fit_rbf(y, np.arange(6, 700), 0)
-    assert np.abs(fitted.ahead(arma_rbf.lagged(y)[700:900])[:, 0] - y[700:]).mean() < 0.05
+    fitted = network.fit_rbf(y, np.arange(6, 700), 0)
+    assert np.abs(fitted.ahead(network.lagged(y)[700:900])[:, 0] - y[700:]).mean() < 0.05
 
 
 def test_pooled_learns_exits_from_other_stations_entries_and_covers():
@@ -188,8 +198,25 @@ def test_pooled_learns_exits_from_other_stations_entries_and_covers():
     city = city_of(values.reshape(8, 35, 32), slot=30)
     pooled, profile = (railnb.backtest(city, name, "2024-04-01") for name in ("pooled", "profile"))
     errors = [
-        np.abs(run.values[0, 0] - run.actual.values).mean(axis=(1, 2)) for run in (pooled, profile)
+        np.abs(run.on(run.actual.days) - run.actual.values).mean(axis=(1, 2))
+        for run in (pooled, profile)
     ]
     assert errors[0][1] < 0.4 * errors[1][1]
     assert errors[0][2:].sum() < 0.85 * errors[1][2:].sum()
     assert 87 < pooled.scores().coverage[1] < 93
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_cuts_are_those_of_an_exhaustive_search(seed):
+    y = np.random.default_rng(seed).normal(np.repeat([0, 4, 1], 4))
+
+    def cost(cuts):
+        return sum(len(part) * part.var() + 2 for part in np.split(y, cuts))
+
+    allowed = [
+        list(cuts)
+        for number in range(6)
+        for cuts in combinations(range(2, 11), number)
+        if (np.diff(cuts) > 1).all()
+    ]
+    assert segments.best_cuts(y, 2).tolist() == min(allowed, key=cost)

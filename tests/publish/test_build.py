@@ -1,6 +1,7 @@
 """Whole builds, through the command line."""
 
 import base64
+import hashlib
 import json
 import re
 import shutil
@@ -18,6 +19,7 @@ import pandas as pd
 import psutil
 import pytest
 from helpers import trips, write_city
+from sklearn.linear_model import Ridge
 
 import railnb
 from railnb import cli
@@ -27,6 +29,13 @@ from railnb.resources import ROOT
 NAME = "=<img src=x onerror=alert(1)> {doc}`x` $a$ | 'b\" 城"
 STATIONS = ("=SUM(A1)", "<script>a</script>", "$x^$ | {ref}`y`", "O'Hare\"); --", "西直门")
 RIDES = trips(pd.date_range("2024-03-04", periods=21), 200, stations=STATIONS)
+MODELS = """
+from railnb.models.baselines import LastWeek
+class Mine(LastWeek):
+    name, entries_only = "<script>a", True
+def profile(past, horizon):
+    return past[-1:].repeat(horizon)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +48,33 @@ def city_file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def book(city_file):
-    railnb.build(
-        city_file, out := city_file.parent / "out", parameters={"station": STATIONS[2], "sample": 2}
-    )
+    (city_file.parent / "mine.py").write_text(MODELS)
+    build_with_models(city_file, out := city_file.parent / "out")
     return out
+
+
+def build_with_models(city_file, out, **options):
+    models = [f"{city_file.parent / 'mine.py'}:{name}" for name in ("Mine", "profile")]
+    parameters = {"station": STATIONS[2], "sample": 2}
+    railnb.build(city_file, out, parameters=parameters, models=[*models, Ridge()], **options)
+
+
+def test_a_users_models_join_the_scoreboard_and_the_manifest(book, city_file):
+    table = pd.read_csv(book / "results/summary/models.csv").query("horizon == 1")
+    usual = table[table.days == "ordinary week"].set_index("model")
+    assert usual.MAE["profile (yours)"] == usual.MAE["last-value"] != usual.MAE["profile"]
+    assert "Ridge" in usual.index
+    # One that forecasts entries alone does not shrink the others' test.
+    assert table[table.model == "<script>a"].days.tolist() == ["cells of <script>a"]
+    scoreboard = (book / "html/notebooks/scoreboard.html").read_text(encoding="utf-8")
+    assert "<td>profile (yours)</td>" in scoreboard
+    manifest = json.loads((book / "results/manifest.json").read_text(encoding="utf-8"))
+    digest = hashlib.sha256((city_file.parent / "mine.py").read_bytes()).hexdigest()
+    assert manifest["models"]["<script>a"] == {
+        "file": "mine.py",
+        "object": "Mine",
+        "sha256": digest,
+    }
 
 
 def texts(folder):
@@ -82,7 +114,7 @@ def test_users_text_stays_text(book):
 def test_an_unsupported_chapter_says_what_it_needs_and_the_rest_builds(book):
     pages = json.loads((book / "results" / "manifest.json").read_text(encoding="utf-8"))["pages"]
     assert [name for name, page in pages.items() if page["skipped"]] == ["holiday"]
-    assert "the same holiday of two days" in (book / "html/notebooks/holiday.html").read_text(
+    assert "the same holiday of 2 days" in (book / "html/notebooks/holiday.html").read_text(
         encoding="utf-8"
     )
 
@@ -92,7 +124,7 @@ def test_one_worker_agrees_with_several_and_a_users_files_survive(book, city_fil
     mine = [again / name for name in ("notes.txt", "html/CNAME", "results/cloud/mine.txt")]
     for path in mine:
         path.write_text("mine")
-    railnb.build(city_file, again, parameters={"station": STATIONS[2], "sample": 2}, jobs=1)
+    build_with_models(city_file, again, jobs=1)
     assert railnb.verify(book, again) == []
     assert [path.read_text() for path in mine] == ["mine"] * 3
 

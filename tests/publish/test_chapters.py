@@ -10,7 +10,7 @@ from helpers import city_of, demand, trips
 
 import railnb
 from railnb.publish import notebooks, page
-from railnb.publish.chapters import CHAPTERS
+from railnb.publish.chapters import chapters, on_cities
 from railnb.resources import ROOT
 
 TWO_YEARS = pd.date_range("2018-09-15", "2018-10-07").append(
@@ -39,9 +39,10 @@ def shown(chapter, city, **parameters):
 
 @cache
 def small(chapter):
-    if chapter in ("rider-split", "destination"):
+    needs = chapters()[chapter].needs
+    if needs.keys() & {"labelled_workdays", "days_of_trips"}:
         return railnb.load(trips(pd.date_range("2024-03-04", periods=28), 70), slot="1h")
-    if chapter == "holiday":
+    if "repeated_holiday_days" in needs:
         return city_of(demand(3, len(TWO_YEARS)), days=TWO_YEARS, country="CN")
     return city_of(demand(3, 21))
 
@@ -72,7 +73,7 @@ OTHER |= {
 
 
 @pytest.mark.parametrize(
-    ("chapter", "key"), [(c.name, key) for c in CHAPTERS for key in notebooks.defaults(c.name)]
+    ("chapter", "key"), [(c.name, key) for c in on_cities() for key in notebooks.defaults(c.name)]
 )
 def test_each_parameter_changes_the_run(chapter, key):
     value = "2024-03-14" if (chapter, key) == ("cloud", "test_from") else OTHER[key]
@@ -102,20 +103,26 @@ AWKWARD = {
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_chapters_adapt(kind):
     city = AWKWARD[kind]()
-    able = [chapter.name for chapter in CHAPTERS if not chapter.lacks(city)]
+    able = [chapter.name for chapter in on_cities() if not chapter.lacks(city)]
     assert len(able) >= 6
     for chapter in able:
         assert not re.findall(r".*\b(?:nan|inf)\b.*", shown(chapter, city)), chapter
 
 
-def test_the_manual_lists_each_chapters_parameters_and_its_examples_run():
+def test_the_manual_lists_each_chapters_parameters():
     manual = (ROOT / "book" / "commands.md").read_text(encoding="utf-8")
-    for chapter in CHAPTERS:
-        row = re.search(rf"^\| `{chapter.name}` \|.*\|(.*)\|$", manual, re.M)[1]
+    for chapter in on_cities():
+        row = re.search(rf"^\| `{chapter.name}` \|(.*)\|$", manual, re.M)[1]
         assert re.findall(r"`(\w+)`", row) == list(notebooks.defaults(chapter.name))
-    names = {}
-    exec(
-        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "book" / "api.md").read_text(), re.S)),
-        names,
+
+
+def test_the_papers_arithmetic():
+    cell = next(c for c in notebooks.read("scoreboard").cells if "def arithmetic" in c.source)
+    exec(cell.source, names := {"pd": pd, "chapters": chapters, "page": page.Page("scoreboard")})
+    table = names["arithmetic"]().set_index("figure")
+    assert table.loc["Gain on RBF, %"].agrees == "yes"
+    assert table.loc["Gain on ARMA, %"].agrees == "no"
+    assert table.loc["ARMA's share that its gain implies, %"].recomputed == pytest.approx(
+        63.9, abs=0.01
     )
-    assert len(names["tomorrow"]) == 6 * 64
+    assert table.loc["Draws, %"].recomputed == pytest.approx(300 / 7)

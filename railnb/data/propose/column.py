@@ -6,8 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from railnb.data import spelling
-from railnb.data.sheets import cell_kind
+from railnb.data.read import spelling
+from railnb.data.read.files import cell_kind
 
 # Words in headers. They break ties; the values decide what a column can be.
 HINTS = {

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from railnb.data import spelling
-from railnb.data.assemble import MAX_STATIONS
 from railnb.data.propose.column import Column, side_of
 from railnb.data.propose.guess import WHEN, Guess
+from railnb.data.read import spelling
+from railnb.data.read.assemble import MAX_STATIONS
 
 USUAL_STATIONS = 700
 Flips = Callable[[pd.Series], float]

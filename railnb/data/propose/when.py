@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 
-from railnb.data import spelling
 from railnb.data.cityfile import QUESTION, clock_text
 from railnb.data.propose.column import Column, kind_of
 from railnb.data.propose.guess import Guess
-from railnb.data.sheets import Sheet
-from railnb.data.sql import connect
+from railnb.data.read import spelling
+from railnb.data.read.files import Sheet
+from railnb.data.sql import interruptible
 from railnb.errors import InputError
 
 
@@ -101,8 +101,8 @@ def settle_day_first(found: Guess, sheets: list[Sheet]) -> None:
         scans = (
             f"SELECT DISTINCT {day.format(s.column(column.name))} FROM {s.sql()}" for s in sheets
         )
-        with connect() as connection:
-            texts = [text for scan in scans for (text,) in connection.sql(scan).fetchall() if text]
+        found_days = interruptible(lambda c: [row for s in scans for row in c.sql(s).fetchall()])
+        texts = [text for (text,) in found_days if text]
     if example := spelling.order_matters(texts):
         order = spelling.day_first(texts)
         question = f"true or false: does the day come first in {example}?"

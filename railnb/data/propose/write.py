@@ -9,16 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from railnb.data import spelling
 from railnb.data.cityfile import FORMAT, QUESTION
 from railnb.data.propose import when
 from railnb.data.propose.column import Column, kind_of, side_of
 from railnb.data.propose.counts import describe_counts
 from railnb.data.propose.guess import WHEN, Guess
 from railnb.data.propose.records import are_records, describe_records
-from railnb.data.sheets import Sheet, find_files, open_sheets
-from railnb.data.sql import connect
-from railnb.errors import InputError
+from railnb.data.read import spelling
+from railnb.data.read.files import Sheet, find_files, open_sheets
+from railnb.data.sql import Connection, interruptible
+from railnb.errors import InputError, listed
 
 Group = list[tuple[Path, Sheet]]
 SAMPLE_CELLS = 1_000_000
@@ -34,14 +34,34 @@ OPTIONAL_KEYS = """\
 
 
 def init(files: Sequence[str | Path], output: str | Path) -> list[str]:
-    """Write a city file, never over an existing one. Returns the lines left to fill in."""
+    """Propose a city file for an export.
+
+    Parameters
+    ----------
+    files : list of str or path
+        Files or patterns.
+    output : path
+        The city file to write. An existing one is never overwritten.
+
+    Returns
+    -------
+    list of str
+        The lines left to fill in.
+
+    Examples
+    --------
+    >>> counts = railnb.load("beijing-sim", slot="1h").counts.to_frame()
+    >>> counts.rename(columns={"count": "riders"}).to_csv("export.csv", index=False)
+    >>> railnb.init(["export.csv"], "city.yml")
+    []
+    """
     output = Path(output)
     if output.exists():
         raise InputError(
             f"{output} already exists, and init never overwrites. Choose another name."
         )
     tables, skipped = [], []
-    for group in _groups(find_files([str(file) for file in files], Path())):
+    for group in _groups(find_files(listed(files), Path())):
         try:
             tables.append((_guess([sheet for _, sheet in group]), group))
         except InputError as error:
@@ -95,13 +115,16 @@ def _sample(sheets: list[Sheet]) -> list[Column]:
     alike = [sheet for sheet in sheets if sheet.names == first.names][:SAMPLED_SHEETS]
     half = SAMPLE_CELLS // len(first.names) // len(alike) // 2
     cells = ", ".join(f"coalesce(trim(c{i}::VARCHAR), '')" for i in range(len(first.names)))
-    with connect() as connection:
+
+    def read(connection: Connection) -> None:
         connection.execute("SET preserve_insertion_order = true")
         for sheet in alike:
             rows = connection.sql(f"SELECT count(*) FROM {sheet.sql()}").fetchall()[0][0]
             for offset in (0, max(half, rows - half)):
                 query = f"SELECT {cells} FROM {sheet.sql()} LIMIT {half} OFFSET {offset}"
                 frames.append(connection.sql(query).df().astype("str"))
+
+    interruptible(read)
     frame = pd.concat(frames, ignore_index=True).set_axis(range(len(first.names)), axis=1)
     repeated_header = (frame == first.names).mean(axis=1) > 0.9
     frame = frame[((frame != "").sum(axis=1) > 1) & ~repeated_header]

@@ -1,0 +1,1 @@
+"""Exports to counts and trips: files -> layouts -> roles -> tallies -> assemble."""

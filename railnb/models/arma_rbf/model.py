@@ -1,0 +1,86 @@
+"""Qin and Dong: denoise, fit an ARMA model, and let an RBF network learn its residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from railnb import arima
+from railnb.data.city import City
+from railnb.gaps import carry_forward, mean_of
+from railnb.models.arma_rbf import denoising, segments
+from railnb.models.arma_rbf.network import LAGS, Rbf, fit_rbf, lagged
+from railnb.models.base import Band, Forecast, Forecaster, needs_days, require
+from railnb.models.conformal import past_actuals, with_interval
+from railnb.models.per_series import per_series
+from railnb.models.sarima import NOT_CONVERGED, fit_arma
+
+
+@dataclass(frozen=True)
+class Hybrid:
+    """f_t = ARMA forecast + RBF forecast of the ARMA residual."""
+
+    level: float
+    arma: arima.Arima  # over the whole series, with parameters from its training part
+    rbf: Rbf
+
+    @classmethod
+    def fit(cls, y: np.ndarray, train: int, max_order: int, seed: int) -> "Hybrid":
+        level = float(y[:train].mean())
+        arma = fit_arma(y[:train] - level, max_order)[0].append(y[train:] - level)
+        return cls(
+            level, arma, fit_rbf(np.nan_to_num(arma.residuals), np.arange(LAGS, train), seed)
+        )
+
+    def linear(self, origins: np.ndarray, horizon: int) -> np.ndarray:
+        return self.level + self.arma.forecast_from(origins, horizon)[0]
+
+    def forecast(self, origins: np.ndarray, horizon: int) -> np.ndarray:
+        residuals = lagged(np.nan_to_num(self.arma.residuals))[origins]
+        return np.asarray(self.linear(origins, horizon) + self.rbf.ahead(residuals, horizon))
+
+
+def without_gaps(y: np.ndarray) -> np.ndarray:
+    """Wavelets need every value: a gap repeats the count before it."""
+    return np.nan_to_num(carry_forward(y.ravel()))
+
+
+def learn_denoiser(days: np.ndarray, control: float) -> denoising.Denoiser:
+    """Regimes from the mean of these days [day, slot], and the setting with the best SNR."""
+    points = segments.change_points(np.nan_to_num(mean_of(days, 0)), control)
+    return denoising.choose_denoiser(without_gaps(days), segments.regimes(points, days.shape[1]))[0]
+
+
+@dataclass(frozen=True)
+class ArmaRbf(Forecaster):
+    """The paper's pipeline with nothing learnt from, or smoothed with, the future."""
+
+    name = "arma-rbf"
+    control: float = 0.8
+    max_order: int = 3
+    history_days: int = 10
+
+    def refusals(self, city: City, first_day: int) -> list[str]:
+        return [needs_days(3, first_day)] * len(city.counts.days)
+
+    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        return per_series(
+            self.one_series, city, origins, horizon, [np.arange(len(city.counts.days))]
+        )
+
+    def one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
+        per_day, last = y.shape[1], origins[0] // y.shape[1]
+        active = np.flatnonzero(np.isfinite(y[:last]).any(axis=1))[-self.history_days :]
+        require(
+            len(active) >= 2 and np.isfinite(y[active]).sum() >= 8 * LAGS,
+            "it has too little history",
+        )
+        y, origins = y[active[0] :], origins - active[0] * per_day
+        denoiser = learn_denoiser(y[: last - active[0]], self.control)
+        smooth = denoiser.past_only(without_gaps(y)[: origins[-1]])
+        hybrid = Hybrid.fit(smooth, origins[0], self.max_order, self.seed)
+        past = np.arange(LAGS, origins[0])
+        actual = past_actuals(y.ravel(), past, horizon, origins[0])
+        band = with_interval(
+            hybrid.forecast(origins, horizon), hybrid.forecast(past, horizon), actual
+        )
+        return band, "" if hybrid.arma.converged else NOT_CONVERGED

@@ -1,0 +1,221 @@
+"""What `pooled` knows at an origin: profiles, and how far recent counts have strayed from them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.signal import lfilter
+
+from railnb.data.counts import Counts
+from railnb.gaps import mask_like
+
+HALF_LIFE_DAYS = 7.0
+SAME_WEEKDAY = 0.5
+MEDIAN_DAYS = 7
+
+
+def day_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
+    """w = 2^(-days apart / 7), raised for the same weekday and near 0 for the other day type."""
+    days, works = counts.days, counts.workday
+    weight = 0.5 ** (np.minimum(np.abs((days - days[day]).days), 400) / HALF_LIFE_DAYS)
+    # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
+    weekday = np.where(
+        ~works & (days.day_of_week < 5), 6, days.day_of_week + 7 * (works & (days.day_of_week > 4))
+    )
+    alike = np.where(weekday == weekday[day], 1 + SAME_WEEKDAY * (1 if works[day] else 3), 1)
+    return np.asarray(usable * weight * alike * np.where(works == works[day], 1, 1e-9))
+
+
+def weighted_profile(counts: Counts, weights: np.ndarray) -> np.ndarray:
+    """p_(i,d,k) = sum_d' w_(d,d') y_(i,d',k) / sum_d' w_(d,d'), over the counts that exist."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(
+            (weights @ np.nan_to_num(counts.values)) / (weights @ np.isfinite(counts.values))
+        )
+
+
+def error_scale(profile: np.ndarray) -> np.ndarray:
+    """sqrt(1 + p + p^2 / 1000): Poisson noise, and about 3% of the flow."""
+    return np.asarray(np.sqrt(1 + profile + profile**2 / 1000))
+
+
+def smoothed(x: np.ndarray, half_life: float) -> np.ndarray:
+    """An exponentially weighted sum along the last axis, with weights that add up to one."""
+    decay = 0.5 ** (1 / half_life)
+    return np.asarray(lfilter([1 - decay], [1, -decay], x)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Arrays [series, step]. Column t of a profile is known a day ahead; of the others, after t.
+
+    On a training day the profile comes from the other training days, so that the model learns
+    from profiles as good as those it will get. On a later day it comes from earlier days alone.
+    """
+
+    counts: Counts
+    train_days: int
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        days = np.arange(len(self.counts.days))
+        return np.array(
+            [
+                day_weights(self.counts, d, (days < max(d, self.train_days)) & (days != d))
+                for d in range(len(days))
+            ]
+        )
+
+    @cached_property
+    def profile(self) -> np.ndarray:
+        return self._flat(weighted_profile(self.counts, self.weights))
+
+    @cached_property
+    def scale(self) -> np.ndarray:
+        return error_scale(np.nan_to_num(self.profile))
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        """z = (y - p) / scale."""
+        return self._scaled(self.counts.values)
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The residual, with 0 for missing."""
+        return np.nan_to_num(self.residual)
+
+    def _flat(self, values: np.ndarray) -> np.ndarray:
+        return values.reshape(len(values), -1).astype(np.float32)
+
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray((self._flat(values) - self.profile) / self.scale)
+
+    @cached_property
+    def known_ahead(self) -> dict[str, np.ndarray]:
+        """Other guesses at each count from other days, as residuals."""
+        counts, weights, days = self.counts, self.weights, np.arange(len(self.counts.days))
+        apart = (
+            np.abs(counts.days.to_numpy()[:, None] - counts.days.to_numpy())
+            .astype("timedelta64[D]")
+            .astype(int)
+        )
+        similar = weights > 1e-6 * weights.max(axis=1, keepdims=True)
+        earlier = similar & (days < days[:, None])
+        latest = earlier & (np.cumsum(earlier[:, ::-1], axis=1)[:, ::-1] == 1)
+        medians = np.full(counts.values.shape, np.nan, np.float32)
+        for day in days:
+            if len(
+                best := np.argsort(-weights[day], kind="stable")[
+                    : min(MEDIAN_DAYS, similar[day].sum())
+                ]
+            ):
+                medians[:, day] = _median(counts.values[:, best])
+        profile = self.profile.reshape(counts.values.shape)
+        padded = np.pad(profile, ((0, 0), (0, 0), (1, 1)), "edge")
+        guesses = {
+            "median of similar days": medians,
+            "last similar day": weighted_profile(counts, 1.0 * latest),
+            "same weekday": weighted_profile(counts, weights * similar * (apart % 7 == 0)),
+            "recent days": weighted_profile(counts, earlier * 0.5 ** (np.minimum(apart, 60) / 2)),
+            "profile, slot before": padded[..., :-2],
+            "profile, slot after": padded[..., 2:],
+        }
+        return {name: self._scaled(values) for name, values in guesses.items()}
+
+    @cached_property
+    def ratios(self) -> dict[str, np.ndarray]:
+        """Smoothed (y - p) / p, for the series, its other direction and the network."""
+        series, per_hour = self.counts.series, 60 / self.counts.slot
+        gap, size = self.z * self.scale, np.nan_to_num(mask_like(self.profile, self.residual))
+        partner = np.arange(len(series))
+        for rows in series.groupby("station").indices.values():
+            partner[rows] = rows[::-1]
+        ratios = {}
+        for name, half_life in (
+            ("now", 0.7),
+            ("1 h", max(1.5, per_hour * 0.7)),
+            ("3 h", 3 * per_hour),
+            ("a day", self.counts.per_day),
+        ):
+            excess, usual = smoothed(gap, half_life), smoothed(size, half_life)
+            ratios[f"own ratio, {name}"] = own = excess / (usual + 3)
+            if name in ("1 h", "3 h"):
+                ratios[f"other direction, {name}"] = own[partner]
+            for side in ("in", "out") if name != "a day" else ("in",):
+                rows = (series.direction == side).to_numpy()
+                network = excess[rows].sum(axis=0) / (usual[rows].sum(axis=0) + 3)
+                ratios[f"network {side}, {name}"] = np.broadcast_to(network, gap.shape)
+        return ratios
+
+    @cached_property
+    def recent(self) -> dict[str, np.ndarray]:
+        z = self.z
+        found = {
+            f"residual, {lag + 1} back": np.pad(z, ((0, 0), (lag, 0)))[:, : z.shape[1]]
+            for lag in range(4)
+        }
+        found |= {
+            f"{name}, last slot": self.known_ahead[name]
+            for name in ("last similar day", "same weekday", "median of similar days")
+        }
+        if self.counts.tail is not None:
+            usual = self._flat(
+                weighted_profile(replace(self.counts, values=self.counts.tail), self.weights)
+            )
+            found["last finer slot"] = np.nan_to_num(
+                (self._flat(self.counts.tail) - usual) / self.scale
+            )
+        return found
+
+    @cached_property
+    def volatility(self) -> dict[str, np.ndarray]:
+        size = np.abs(self.z)
+        recent = smoothed(size, 3)
+        return {
+            "recent error": recent,
+            "usual error": smoothed(size, self.counts.per_day),
+            "network's error": np.ascontiguousarray(
+                np.broadcast_to(recent.mean(axis=0), size.shape)
+            ),
+        }
+
+    def features(
+        self, network: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        """Guesses at the residual, and their context, for (series row, origin, steps after it)."""
+        counts, last = self.counts, origin - 1
+        step = np.minimum(origin + h, self.profile.shape[1] - 1)
+        day, slot = np.divmod(step, counts.per_day)
+        at_step, at_last = row * self.profile.shape[1] + step, row * self.profile.shape[1] + last
+        profile, scale = self.profile.take(at_step), self.scale.take(at_step)
+        found = {name: values.take(at_step) for name, values in self.known_ahead.items()}
+        found |= {name: values.take(at_last) for name, values in self.recent.items()}
+        found |= {name: values[row, last] * profile / scale for name, values in self.ratios.items()}
+        found["other stations"] = np.where(
+            h < len(network), network[np.minimum(h, len(network) - 1), row, last], 0
+        )
+        context = {name: values.take(at_last) for name, values in self.volatility.items()}
+        context |= {
+            "profile": profile,
+            "profile's rise": (profile + 1) / (self.profile.take(at_last) + 1),
+            "slot": slot,
+            "ahead": h,
+            "new day": slot <= h,
+            "workday": counts.workday[day],
+            "exits": (counts.series.direction == "out").to_numpy()[row],
+            "persistence": self.persistence[row],
+        }
+        return found, context
+
+    @cached_property
+    def persistence(self) -> np.ndarray:
+        """Each series' lag-one autocorrelation of residuals, on the training days."""
+        z = np.clip(self.z[:, : self.train_days * self.counts.per_day], -4, 4)
+        return np.asarray((z[:, 1:] * z[:, :-1]).sum(axis=1) / ((z**2).sum(axis=1) + 1))
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """The median over axis 1 of what is not missing; sorting puts NaN last."""
+    ordered, n = np.sort(values, axis=1), np.isfinite(values).sum(axis=1, keepdims=True)
+    middle = np.take_along_axis(ordered, np.concatenate([(n - 1) // 2, n // 2], axis=1), 1)
+    return np.asarray(middle.mean(axis=1))
