@@ -9,7 +9,7 @@
 #     position: 4
 #     cities: [beijing-sim]
 #     cost: 7
-#     needs: {days: 6}
+#     needs: {days: 6, slots: 8}
 #     ranges:
 #       max_order: [1, 8]
 #     paper: ARMA-RBF

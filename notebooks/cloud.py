@@ -9,7 +9,7 @@
 #     position: 1
 #     cities: [nanjing-sim]
 #     cost: 3
-#     needs: {workdays: 4}
+#     needs: {workdays: 4, slots: 8}
 #     ranges:
 #       concepts: [1, 99]
 #     paper: Cloud model

@@ -35,6 +35,7 @@ import time
 import numpy as np
 import pandas as pd
 import railnb
+from railnb.data.cityfile import slot_text
 from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
 from railnb.evaluation.protocol import week_to_test
@@ -151,7 +152,7 @@ for period, days in periods.items():
     page.say(f"The {period} runs from {days[0].date()} to {days[-1].date()}.")
 page.say(
     f"{len(some.series)} of {len(counts.series)} series are scored, in slots of "
-    f"{counts.slot} minutes."
+    f"{slot_text(counts.slot)}."
 )
 for (title, h), table in tables.items():
     if h == 1:

@@ -96,10 +96,17 @@ profiles = {
 }
 
 # %% tags=["hide-input"]
-page.figure(
-    plots.day(one, profiles),
-    f"The mean day at {one.labels[0]}. A curve like this is called a profile.",
-)
+if counts.daily:
+    means = pd.Series({name: mean.item() for name, mean in profiles.items()})
+    page.figure(
+        plots.bars(means, "Mean passengers a day", "Type of day"),
+        f"{one.labels[0]}. This data has daily totals, so a day has no shape.",
+    )
+else:
+    page.figure(
+        plots.day(one, profiles),
+        f"The mean day at {one.labels[0]}. A curve like this is called a profile.",
+    )
 
 # %% [markdown]
 # Stations differ too. Where people live, entries peak in the morning; where they work, in the
@@ -122,7 +129,10 @@ axes.figure.colorbar(image, label="Share of its busiest slot")
 axes.grid(False)
 if len(order) <= 12:
     axes.set_yticks(np.arange(len(order)) + 1, np.array(counts.labels)[order])
-page.figure(axes, "When each series is busy on a workday. Dark is busy.")
+if counts.daily:
+    page.say("Daily totals cannot show this.")
+else:
+    page.figure(axes, "When each series is busy on a workday. Dark is busy.")
 
 # %% [markdown]
 # ## The rhythm of a week
@@ -172,7 +182,7 @@ page.figure(axes, "The whole network, by day of the week.")
 report = railnb.check(page.city)
 
 # %% tags=["hide-input"]
-page.say(report.summary)
+page.say(" ".join([report.summary, *report.findings]))
 for title, table in report.tables.items():
     page.table(title.lower().replace(" ", "-"), table, f"{title}.")
 

@@ -9,7 +9,7 @@
 #     position: 2
 #     cities: [suzhou-sim]
 #     cost: 6
-#     needs: {repeated_holiday_days: 2, days: 2}
+#     needs: {repeated_holiday_days: 2, days: 2, slots: 8}
 #     ranges:
 #       horizon: [1, 48]
 #       order: [0, 5]

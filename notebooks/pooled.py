@@ -9,7 +9,7 @@
 #     position: 1
 #     cities: [nanjing-sim]
 #     cost: 5
-#     needs: {days: 8}
+#     needs: {days: 8, slots: 8}
 #     ranges:
 #       horizon: [1, 48]
 #     paper: Our own forecaster

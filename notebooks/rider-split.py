@@ -9,7 +9,7 @@
 #     position: 3
 #     cities: [changsha-sim]
 #     cost: 8
-#     needs: {labelled_workdays: 5, days: 8}
+#     needs: {labelled_workdays: 5, days: 8, slots: 8}
 #     ranges:
 #       min_share: [0, 0.5]
 #     paper: Rider split

@@ -10,7 +10,7 @@
 #     cities: [nanjing-sim]
 #     cost: 2
 #     once: true
-#     needs: {days: 8}
+#     needs: {days: 8, slots: 8}
 #     ranges:
 #       horizon: [1, 48]
 # ---

@@ -77,8 +77,8 @@ show(folder / "export.csv", 9)
 # %% [markdown]
 # ## 1. Describe it
 #
-# `init` reads the values as well as the headers, and writes a **city file** that says what it
-# took each column to be.
+# `init` writes a **city file** that says what each column is. Where the export can be read in more
+# than one way, it asks, and shows what each answer would give.
 
 # %%
 run("railnb init export.csv -o city.yml")
@@ -110,8 +110,8 @@ _ = city_file.write_text(text, encoding="utf-8")
 # %% [markdown]
 # ## 2. Check it
 #
-# Read the ledger first. Rows read equal rows kept plus rows dropped, and each drop has a reason.
-# The last table says which chapters this data supports.
+# The report begins with what matters. Then comes the ledger: rows read equal rows kept plus rows
+# dropped, and each drop has a reason. The last table says which chapters this data supports.
 
 # %%
 run("railnb check city.yml")

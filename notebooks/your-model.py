@@ -9,7 +9,7 @@
 #     position: 4
 #     cities: [nanjing-sim]
 #     once: true
-#     needs: {days: 8}
+#     needs: {days: 8, slots: 8}
 # ---
 
 # %% [markdown]

@@ -14,6 +14,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 _HOMES = {
     "load": "data.city",
     "init": "data.propose.write",
+    "od_table": "data.od",
     "check": "publish.report",
     "backtest": "evaluation.backtest",
     "forecast": "evaluation.backtest",

@@ -6,6 +6,8 @@ import io
 import signal
 import sys
 from collections.abc import Sequence
+from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "DIR",
         "help": "the folder with <city>/<file> for real cities (or set RAILNB_DATA)",
     },
-    "--slot": {"metavar": "15min", "help": "sum to slots of this length"},
+    "--slot": {"metavar": "15min", "help": "sum to slots of this length, or to days with 1D"},
     "--station": {
         "action": "append",
         "default": [],
@@ -75,6 +77,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "add your own model to the comparison and the scoreboard; repeatable",
     },
     "--all-hours": {"action": "store_true", "help": "keep the slots outside service hours"},
+    "--od": {"action": "store_true", "help": "count trips by origin and destination"},
     "--frozen": {"action": "store_true", "help": "learn nothing once the test has begun"},
 }
 
@@ -90,7 +93,7 @@ def parser() -> argparse.ArgumentParser:
         run: Any, options: str, output: str = "", required: bool = True
     ) -> argparse.ArgumentParser:
         command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
-        command.set_defaults(run=run)
+        command.set_defaults(run=run, writes_a_table=output == "FILE")
         for name in options.split():
             command.add_argument(name, **OPTIONS[name])
         if output:
@@ -108,7 +111,7 @@ def parser() -> argparse.ArgumentParser:
     add(verify, "").add_argument("folders", nargs=2, metavar="DIR", type=Path)
     add(init, "", "city.yml").add_argument("files", nargs="+", metavar="FILE")
     add(check, f"source {city} --train-from --test-to")
-    add(counts, f"source {city} --train-from --test-to --all-hours", "FILE")
+    add(counts, f"source {city} --train-from --test-to --all-hours --od", "FILE")
     work = "--train-from --seed --jobs --scheduler"
     for command, models in (
         (
@@ -138,6 +141,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if arguments.writes_a_table and arguments.output:  # refuse a wrong name before the work
+            import_module("railnb.publish.export").copy_options(arguments.output)
         return int(arguments.run(arguments) or 0)
     except InputError as error:
         return _fail(str(error), 2)
@@ -182,12 +187,16 @@ def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
     """Stand-ins are never silent: a few are printed, and all are saved beside the output."""
     for note in notes[: 10 if a.output else None]:
         print(f"Note: {note['station']} ({note['direction']}): {note['note']}")
-    if a.output and notes:
+    if not a.output:
+        return
+    path = a.output.with_name(a.output.name + ".notes.csv")
+    if notes:
         import pandas as pd
 
-        path = a.output.with_name(a.output.name + ".notes.csv")
         railnb.write_table(pd.DataFrame(notes), path)
         print(f"Wrote {len(notes)} note(s) to {path}")
+    else:
+        path.unlink(missing_ok=True)  # an earlier run's notes are not about this output
 
 
 def build(a: Arguments) -> None:
@@ -231,9 +240,12 @@ def verify(a: Arguments) -> int:
 
 def init(a: Arguments) -> None:
     """Propose a commented city file for an export."""
-    questions = railnb.init(a.files, a.output)
+    proposal = railnb.init(a.files, a.output)
+    print(proposal.report)
+    if proposal.refusal:
+        raise InputError(proposal.refusal)
     print(f"Wrote {a.output}. Read it, and set `country` to get public holidays.")
-    for line in questions:
+    for line in proposal:
         print(f"  To fill in: {line}")
 
 
@@ -246,7 +258,7 @@ def counts(a: Arguments) -> None:
     """Write the cleaned counts table."""
     city = railnb.load(a.source, all_hours=a.all_hours, **_selection(a))
     print(city.ledger.to_string(index=False))
-    _write(city.counts.to_frame(), a, city)
+    _write(railnb.od_table(city) if a.od else city.counts.to_frame(), a, city)
 
 
 def backtest(a: Arguments) -> None:
@@ -269,6 +281,13 @@ def forecast(a: Arguments) -> None:
     with railnb.workers(a.jobs, a.scheduler):
         city = railnb.load(a.source, **_selection(a))
         frame = railnb.forecast(city, a.model, a.horizon, seed=a.seed)
+    span = "%Y-%m-%d" if city.counts.daily else "%Y-%m-%d %H:%M"
+    for side, rows in frame.groupby("direction", observed=True):
+        last = datetime.fromisoformat(frame.attrs["last count"][side])
+        print(
+            f"The last count ({side}) is for {last:{span}}. "
+            f"Forecast: {rows.time.min():{span}} to {rows.time.max():{span}}."
+        )
     _write(frame, a, city)
     _print_notes(frame.attrs["notes"], a)
 

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -12,6 +13,14 @@ class InputError(ValueError):
 
 class Unsupported(InputError):
     """The data is sound, but lacks something that a method needs."""
+
+
+class Ambiguous(InputError):
+    """The data can be read in several ways. Each answer gives the city file's keys for one."""
+
+    def __init__(self, message: str, question: str, answers: list[dict[str, Any]]) -> None:
+        super().__init__(message)
+        self.question, self.answers = question, answers
 
 
 class BuildError(RuntimeError):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+import railnb
 from railnb.data.calendar import Calendar
 from railnb.data.city import City
 from railnb.data.counts import Counts
@@ -68,3 +69,28 @@ def as_dict(frame):
 
 def repeat_yesterday(past, horizon, season):
     return np.resize(past[-season:], horizon)
+
+
+def through_init(folder, files, answers=None):
+    questions = railnb.init(files, path := folder / "city.yml")
+    text = path.read_text(encoding="utf-8")
+    assert len(questions) == len(answers or {}), text
+    for question, answer in (answers or {}).items():
+        assert question in text, text
+        text = text.replace(question, answer)
+    path.write_text(text, encoding="utf-8")
+    city = railnb.load(path)
+    ledger = city.ledger.set_index("outcome").rows
+    assert ledger["read"] == ledger.drop("read").sum()
+    return city
+
+
+def totals(city):
+    return city.counts.to_frame().groupby("direction", observed=True)["count"].sum().to_dict()
+
+
+def taps_of(rides):
+    entries = rides.assign(station=rides.origin, direction="in")
+    exits = rides.assign(station=rides.destination, direction="out", time=rides.exit_time)
+    both = pd.concat([entries, exits])[["card", "time", "station", "direction"]]
+    return both.sort_values("time", ignore_index=True)

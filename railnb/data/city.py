@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -10,25 +10,20 @@ import pandas as pd
 from railnb.data import built_in, download
 from railnb.data.calendar import Day
 from railnb.data.cityfile import (
-    FORMAT,
-    RECORD_LAYOUTS,
     CityFile,
-    Columns,
-    Table,
     read_city_file,
     slot_minutes,
 )
 from railnb.data.counts import Counts
-from railnb.data.read import tallies
-from railnb.data.read.assemble import assemble
-from railnb.data.read.files import find_files, open_sheets
+from railnb.data.read.files import find_files
 from railnb.data.read.pairing import read_trips
-from railnb.data.read.roles import Rows
-from railnb.data.read.spelling import header_key
+from railnb.data.read.reading import fitting_tables, read_city
+from railnb.data.read.rows import Rows
+from railnb.data.read.standard import frame_city, standard_city
 from railnb.data.simulate import simulate
 from railnb.data.trips import Trips
 from railnb.errors import InputError, Unsupported, described, listed
-from railnb.resources import scratch, sha256
+from railnb.resources import sha256
 
 
 @dataclass
@@ -39,10 +34,15 @@ class City:
     simulated: bool = False
     ledger: pd.DataFrame = field(default_factory=pd.DataFrame)
     files: list[Path] = field(default_factory=list)
-    card_tables: list[Rows] = field(default_factory=list)
+    records: list[Rows] = field(default_factory=list)  # the tables with a row for each tap or trip
+    timezone: str | None = None
     caveat: str = ""
     originals: dict[str, str] = field(default_factory=dict)  # a built-in city's published hashes
     trips_until: pd.Timestamp | None = None  # hides later trips, to check for look-ahead
+
+    @property
+    def card_tables(self) -> list[Rows]:
+        return [rows for rows in self.records if rows.table.columns.card]
 
     @cached_property
     def trips(self) -> Trips:
@@ -130,8 +130,6 @@ def load(
         spec, folder, files = _describe(source, data, minutes, size)
         spec.service = None if all_hours else spec.service
         city = _read(spec, folder, minutes or spec.slot)
-        city.caveat = spec.caveat
-        city.originals = {each.file: each.sha256 for each in download.originals(spec)}
         city.files = [] if spec.simulated and not files else files + city.files
     counts = city.counts.during(first_day, last_day)
     return city.with_counts(counts.stations(chosen) if (chosen := listed(stations)) else counts)
@@ -144,8 +142,7 @@ def _describe(
     if size and str(source) != "nanjing-sim":
         raise InputError("Only nanjing-sim has a size.")
     if isinstance(source, pd.DataFrame):
-        source.to_parquet(path := scratch(".parquet"), index=False)
-        return _standard(str(path), "my city"), Path(), []
+        return frame_city(source), Path(), []
     if not isinstance(source, str | Path):
         raise InputError(
             f"The source is {described(source)}. Give a city's name, a file's name or a frame."
@@ -154,7 +151,10 @@ def _describe(
         spec = built_in.city_file(str(source))
         if spec.simulated:
             return spec, simulate(spec, size), []
-        folder, spec.tables = download.data_folder(data), _fitting(spec.tables, slot or spec.slot)
+        folder, spec.tables = (
+            download.data_folder(data),
+            fitting_tables(spec.tables, slot or spec.slot),
+        )
         for original in download.originals(spec):
             if any(original.file in t.files for t in spec.tables):
                 download.fetch(original, folder)
@@ -165,55 +165,21 @@ def _describe(
         raise InputError(f"'{source}' is neither a file nor a built-in city ({names}).")
     if path.suffix.lower() in (".yml", ".yaml"):
         return read_city_file(find_files([str(path)], Path())[0]), path.parent, [path]
-    return _standard(str(path), path.stem), Path(), []
-
-
-def _standard(pattern: str, name: str) -> CityFile:
-    """The city file of a table that already has the standard columns."""
-    sheet = open_sheets(find_files([pattern], Path())[0], ["time"], header=True)[0]
-    have = set(map(header_key, sheet.names))
-    layout, roles = "counts", "time station direction count"
-    if "count" not in have and "direction" in have:
-        layout, roles = "taps", "time card station direction"
-    elif "count" not in have:
-        layout, roles = "trips", "time card origin destination exit_time"
-    if "time" not in have or not (
-        have >= {"count", "station"} or ("card" in have and "count" not in have)
-    ):
-        raise InputError(
-            f"{sheet.label} has the columns {sheet.names[:15]}, not `time, station, direction, "
-            "count` "
-            "or `card, time, origin, destination`. `railnb init` writes a city file for it."
-        )
-    named = {role: role for role in roles.split() if header_key(role) in have}
-    if layout == "trips" and "station" in have:
-        named.setdefault("origin", "station")
-    table = Table(files=[pattern], layout=layout, columns=Columns(**named))
-    return CityFile(format=FORMAT, name=name, tables=[table])
-
-
-def _fitting(tables: list[Table], slot: int | None) -> list[Table]:
-    """Of tables published at several slot lengths, those with the longest that fits."""
-    offered = sorted({table.slot for table in tables if table.slot})
-    fitting = [each for each in offered if not slot or slot % each == 0]
-    best = fitting[-1] if fitting and slot else offered[0] if offered else None
-    return [table for table in tables if table.slot in (None, best)]
+    return standard_city(str(path), path.stem), Path(), []
 
 
 def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
-    chosen = _fitting(spec.tables, slot)
-    tables = [Rows.open(spec, table, folder) for table in chosen]
-    counted = [r for r in tables if spec.counts_records or r.table.layout not in RECORD_LAYOUTS]
-    reader = (
-        partial(tallies.count_records, slot=slot) if spec.counts_records else tallies.read_counts
+    reading = read_city(spec, folder, slot)
+    patterns = [pattern for table in fitting_tables(spec.tables, slot) for pattern in table.files]
+    return City(
+        spec.name,
+        reading.counts,
+        about=spec.about,
+        simulated=spec.simulated,
+        ledger=reading.ledger,
+        files=find_files(patterns, folder),
+        records=reading.records,
+        timezone=spec.timezone,
+        caveat=spec.caveat,
+        originals={each.file: each.sha256 for each in download.originals(spec)},
     )
-    label = ", ".join(dict.fromkeys(rows.label for rows in counted))
-    found = tallies.combine([rows.read(reader) for rows in counted])
-    if twins := tallies.twin_spellings(found):
-        spec.aliases = {old: twins.get(new, new) for old, new in spec.aliases.items()} | twins
-        found = tallies.combine([rows.read(reader) for rows in counted])
-    counts, ledger = assemble(found, spec, label, slot)
-    files = find_files([pattern for table in chosen for pattern in table.files], folder)
-    with_cards = [rows for rows in tables if rows.table.columns.card]
-    counts = counts.coarsen(slot or counts.slot)
-    return City(spec.name, counts, spec.about, spec.simulated, ledger, files, with_cards)

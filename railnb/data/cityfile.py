@@ -21,12 +21,19 @@ RECORD_LAYOUTS = ("taps", "trips", "boardings")
 
 
 def slot_minutes(text: object) -> int:
-    """15 from "15min" or "15", 60 from "1h"."""
-    found = re.fullmatch(r"(\d+)\s*(min|m|h)?", str(text).strip().lower())
-    minutes = int(found[1]) * (60 if found[2] == "h" else 1) if found else 0
-    if not 0 < minutes <= MAX_SLOT or MINUTES_A_DAY % minutes:
-        raise InputError(f"'{text}' is not a slot: give 1min to 4h, dividing a day, such as 15min.")
+    """15 from "15min" or "15", 60 from "1h", 1440 from "1D"."""
+    found = re.fullmatch(r"(\d+)\s*(min|m|h|d|day)?", str(text).strip().lower())
+    units = {"h": 60, "d": MINUTES_A_DAY, "day": MINUTES_A_DAY}
+    minutes = int(found[1]) * units.get(found[2], 1) if found else 0
+    if not (0 < minutes <= MAX_SLOT or minutes == MINUTES_A_DAY) or MINUTES_A_DAY % minutes:
+        raise InputError(
+            f"'{text}' is not a slot: give 1min to 4h, dividing a day, such as 15min; or 1D."
+        )
     return minutes
+
+
+def slot_text(minutes: int) -> str:
+    return "a day" if minutes == MINUTES_A_DAY else f"{minutes} minutes"
 
 
 def clock_minutes(text: object) -> int:
@@ -59,10 +66,13 @@ class Section(pydantic.BaseModel, extra="forbid"):
 
 
 class Columns(Section):
-    """The export's header for each role."""
+    """The export's header for each role. An empty one is no column."""
 
     time: str | None = None
     date: str | None = None
+    year: str | None = None
+    month: str | None = None
+    day: str | None = None
     hour: str | None = None
     minute: str | None = None
     station: str | None = None
@@ -77,7 +87,7 @@ class Columns(Section):
     level: str | None = None
 
     def named(self) -> dict[str, str]:
-        return self.model_dump(exclude_none=True)
+        return {role: name for role, name in self.model_dump().items() if name}
 
 
 class Service(Section):
@@ -100,15 +110,16 @@ class Grid(Section):
 
 
 # For each layout, the roles that it needs (any one of a group) and those it may also have.
-_WHEN = "time date hour minute"
+_DATE, _WHEN = "time|date|day", "time date year month day hour minute"
 ROLES = {
-    "taps": ("time|date direction", f"{_WHEN} card station"),
-    "trips": ("time|date card", f"{_WHEN} origin destination exit_time"),
-    "boardings": ("time|date", f"{_WHEN} card station"),
-    "counts": ("time|date count|entries|exits", f"{_WHEN} station direction"),
-    "wide-stations": ("time|date", f"{_WHEN} direction"),
-    "wide-dates": ("time|hour", "minute station direction"),
-    "wide-times": ("date", "station direction"),
+    "taps": (f"{_DATE} direction", f"{_WHEN} card station count"),
+    "trips": (_DATE, f"{_WHEN} card origin destination exit_time count"),
+    "boardings": (_DATE, f"{_WHEN} card station direction count entries exits"),
+    "counts": (f"{_DATE} count|entries|exits", f"{_WHEN} station direction"),
+    "od": (f"{_DATE} origin destination count", _WHEN),
+    "wide-stations": (_DATE, f"{_WHEN} direction"),
+    "wide-dates": ("", "time hour minute station direction"),
+    "wide-times": ("date|day", "year month station direction"),
     "outline": ("station level", ""),
     "grid": ("", ""),
     "hdf5": ("", ""),
@@ -122,9 +133,14 @@ class Table(Section):
     encoding: str | None = None
     sheets: Texts = []
     header: bool = True
+    header_rows: int = Field(default=1, ge=1, le=2)
     direction: Direction = "in"
     directions: dict[Direction, Texts] = {}
+    directions_in_headers: bool = False
     day_first: bool | None = None
+    year_first: bool | None = None
+    dated: str | None = Field(default=None, pattern=r"^(name|\d{4}(-\d\d){0,2})$")
+    time_marks: Literal["start", "end"] = "start"
     next_day_before: Clock = 0
     decimal: Literal[".", ","] | None = None
     missing: Texts = []
@@ -145,12 +161,20 @@ class Table(Section):
         needed, optional = ROLES[self.layout]
         named = set(self.columns.named())
         for group in needed.split():
+            if self.dated and "date" in group.split("|"):
+                continue
             if not named & set(group.split("|")):
                 raise ValueError(f"layout {self.layout} needs columns.{group.replace('|', ' or ')}")
         if spare := sorted(named - set(f"{needed} {optional}".replace("|", " ").split())):
             raise ValueError(f"layout {self.layout} has no use for columns.{spare[0]}")
         if named & {"entries", "exits"} and named & {"count", "direction"}:
             raise ValueError("give count and direction, or entries and exits, but not both")
+        if self.time_marks == "end" and self.layout in RECORD_LAYOUTS:
+            raise ValueError("time_marks is for counts: a record's time is a moment, not a slot")
+        if ("day" in named and not (self.dated or {"year", "month"} <= named)) or (
+            named & {"year", "month"} and "day" not in named
+        ):
+            raise ValueError("give columns.year, month and day, or `dated` for those it lacks")
         if self.layout == "grid" and not (self.grid and self.slot):
             raise ValueError("layout grid needs the keys grid and slot")
         if self.station_pattern and not self.station_pattern.groups:

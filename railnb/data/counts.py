@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from railnb.data.calendar import ONE_DAY, Calendar, Day, days_between
+from railnb.data.cityfile import MINUTES_A_DAY
 from railnb.errors import InputError, listed
 
 NETWORK = "all"
@@ -49,10 +50,19 @@ class Counts:
     slot: int  # minutes
     calendar: Calendar = field(default_factory=Calendar)
     tail: np.ndarray | None = None  # where slots were summed: the last finer slot of each
+    turn: int = 0  # where slots were summed to days: the minute at which a day began
 
     @property
     def per_day(self) -> int:
         return int(self.values.shape[2])
+
+    @property
+    def day_start(self) -> int:
+        return self.turn if self.daily else self.start
+
+    @property
+    def daily(self) -> bool:
+        return self.slot == MINUTES_A_DAY
 
     @property
     def flat(self) -> np.ndarray:
@@ -168,7 +178,7 @@ class Counts:
         Parameters
         ----------
         slot : int
-            Minutes; a multiple of the present length.
+            Minutes; a multiple of the present length. 1440 gives the totals of service days.
 
         Returns
         -------
@@ -183,6 +193,10 @@ class Counts:
         """
         if slot == self.slot:
             return self
+        if slot == MINUTES_A_DAY:
+            return replace(
+                self, values=self._day_totals(), start=0, slot=slot, tail=None, turn=self.start
+            )
         if slot % self.slot or self.start % self.slot:
             raise InputError(f"The data's {self.slot}-minute slots cannot sum to {slot} minutes.")
         parts, before = slot // self.slot, self.start % slot // self.slot
@@ -222,6 +236,32 @@ class Counts:
         frame = self.series.astype("category").iloc[row].reset_index(drop=True)
         frame.insert(0, "time", self.times[step])
         return frame.assign(count=count if (count % 1).any() else count.astype(np.int64))
+
+    def _day_totals(self) -> np.ndarray:
+        """A day is missing if it lacks a slot that the series has on most days like it."""
+        known = np.isfinite(self.values)
+        running, weekday = known.any(axis=2, keepdims=True), self.days.day_of_week.to_numpy()
+        whole = running.copy()
+        for each in np.unique(weekday):
+            days = weekday == each
+            alike = days if days.sum() >= 3 else slice(None)
+            usual = 2 * known[:, alike].sum(axis=1) >= np.maximum(running[:, alike].sum(axis=1), 1)
+            whole[:, days] &= (known[:, days] | ~usual[:, None]).all(axis=2, keepdims=True)
+        return np.where(whole, np.nansum(self.values, axis=2, keepdims=True), np.nan)
+
+    def next_steps(self) -> np.ndarray:
+        """For each series, the first step that the data does not hold in full.
+
+        Entries and exits may end apart, by up to a day. A last slot that over a fifth of the
+        series have not reported is not complete.
+        """
+        known, ends = np.isfinite(self.flat), np.zeros(len(self.series), int)
+        for rows in self.series.groupby("direction").indices.values():
+            last = np.flatnonzero(known[rows].any(axis=0)).max(initial=-1)
+            before = [max(last - back, 0) for back in (1, self.per_day, 7 * self.per_day)]
+            due = known[rows][:, before[: 2 + (self.per_day == 1)]].all(axis=1)
+            ends[rows] = last + ((due & ~known[rows, last]).sum() <= 0.2 * due.sum())
+        return np.where(ends >= ends.max() - self.per_day, ends, ends.max())
 
     def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Counts":
         tail = None if self.tail is None else change(self.tail)

@@ -233,7 +233,7 @@ def forecast(
     train_from: Day | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Forecast the service slots after the last count.
+    """Forecast from the first service slot that the data does not hold in full.
 
     Parameters
     ----------
@@ -246,7 +246,7 @@ def forecast(
     -------
     DataFrame
         `time, station, direction, horizon, forecast, lower, upper`. Its `attrs["notes"]` lists
-        any stand-ins.
+        any stand-ins, and `attrs["last count"]` has that time for each direction.
 
     Examples
     --------
@@ -257,19 +257,29 @@ def forecast(
     forecaster = as_forecaster(model, seed)
     city = _prepared(city, forecaster, train_from, None, horizon)
     _check_size(len(city.counts.series) * horizon)
-    per_day, seen = city.counts.per_day, np.flatnonzero(np.isfinite(city.counts.flat).any(axis=0))
-    steps = seen[-1] + 1 + np.arange(horizon)
+    per_day, firsts = city.counts.per_day, city.counts.next_steps()
+    origins, column = np.unique(firsts, return_inverse=True)
+    steps = np.unique(origins[:, None] + np.arange(horizon))
+    last_count = {
+        side: city.counts.times[
+            max(np.flatnonzero(np.isfinite(city.counts.flat[rows]).any(axis=0)), default=0)
+        ]
+        for side, rows in city.counts.series.groupby("direction").indices.items()
+    }
     city = city.with_counts(
         city.counts.extended(max(0, steps[-1] // per_day + 1 - len(city.counts.days)))
     )
     reasons = forecaster.refusals(city, int(steps[0] // per_day))
-    for day in np.unique(steps // per_day):
-        if reasons[day]:
-            raise _refusal(forecaster, city.counts.days[day], reasons[day])
-    values, notes = _predict(city, forecaster, steps[:1], horizon, steps)
-    h, row = np.divmod(np.arange(horizon * len(city.counts.series)), len(city.counts.series))
-    frame = _frame(city.counts, row, steps[h], h, Band(*values[:, row, 0, h]), with_actual=False)
-    frame.attrs["notes"] = notes.to_dict("records")
+    if refused := [day for day in np.unique(steps // per_day) if reasons[day]]:
+        raise _refusal(forecaster, city.counts.days[refused[0]], reasons[refused[0]])
+    values, notes = _predict(city, forecaster, origins, horizon, steps)
+    h, row = np.divmod(np.arange(horizon * len(firsts)), len(firsts))
+    band = Band(*values[:, row, column[row], h])
+    frame = _frame(city.counts, row, firsts[row] + h, h, band, with_actual=False)
+    frame.attrs = {
+        "notes": notes.to_dict("records"),
+        "last count": {s: str(t) for s, t in last_count.items()},
+    }
     return frame
 
 

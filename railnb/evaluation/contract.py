@@ -62,7 +62,9 @@ class Trial:
             )
 
     def check_finite(self, result: Forecast) -> None:
-        self.refuse(~np.isfinite(result.values).all(axis=0), "returned NaN or infinity")
+        self.refuse(
+            ~np.isfinite(result.values).all(axis=0), "returned a forecast that is NaN or infinite"
+        )
 
     def check_repeatable(self, result: Forecast) -> None:
         self.refuse(

@@ -177,6 +177,15 @@ def needs_days_of_each_type(counts: Counts, first_day: int, need: int) -> list[s
     ]
 
 
+def needs_slots(counts: Counts, reasons: list[str]) -> list[str]:
+    """For a method that works within the day."""
+    return (
+        ["it needs several slots a day, not daily totals"] * len(reasons)
+        if counts.daily
+        else reasons
+    )
+
+
 def targets(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
     """The steps [origin, horizon]. Those past the end repeat the last, and are never used."""
     return np.minimum(origins[:, None] + np.arange(horizon), counts.flat.shape[1] - 1)

@@ -1,7 +1,11 @@
-"""Seasonal ARIMA with a season of one day. Workdays and days off are separate series."""
+"""Seasonal ARIMA with a season of one day. Workdays and days off are separate series.
+
+Daily totals are one series, with a season of a week.
+"""
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from railnb.models.base import (
     Band,
     Forecast,
     Forecaster,
+    needs_days,
     needs_days_of_each_type,
     normal_interval,
     require,
@@ -48,10 +53,28 @@ class Sarima(Forecaster):
     history_days: int = 30
 
     def refusals(self, city: City, first_day: int) -> list[str]:
+        if city.counts.daily:
+            return [needs_days(7 * (self.seasonal[1] + 2), first_day)] * len(city.counts.days)
         return needs_days_of_each_type(city.counts, first_day, self.seasonal[1] + 1)
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        if city.counts.daily:
+            every_day = np.arange(len(city.counts.days))
+            by_week = partial(self._by_week, city.counts.days)
+            return per_series(by_week, city, origins, horizon, [every_day])
         return per_series(self.one_series, city, origins, horizon, by_day_type(city))
+
+    def _by_week(
+        self, days: pd.DatetimeIndex, y: np.ndarray, origins: np.ndarray, horizon: int
+    ) -> tuple[Band, str]:
+        """Days with no data keep their place, so that each weekday stays in its column."""
+        place = (days - days[0]).days.to_numpy()
+        weeks = np.full((place[-1] // 7 + 1, 7), np.nan)
+        weeks.flat[place] = y.ravel()
+        steps = np.minimum(origins[:, None] + np.arange(horizon), len(days) - 1)
+        ahead = place[steps] - place[origins, None]
+        band, note = self.one_series(weeks, place[origins], ahead.max() + 1)
+        return Band(*(np.take_along_axis(part, ahead, axis=1) for part in band)), note
 
     def one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
         season = y.shape[1]

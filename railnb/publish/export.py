@@ -1,5 +1,6 @@
 """Tables to files, whole or not at all, with text that no spreadsheet runs as a formula."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Sequence
@@ -7,9 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from railnb.data.read.files import EXCEL, PARQUET
 from railnb.data.sql import Connection, interruptible, literal
 from railnb.errors import InputError, described
 
+# Formats that Python's own table of suffixes may lack.
+OTHER_FORMATS = """docx pptx odt odp rtf md rst tex ipynb yml yaml toml jsonl ndjson geojson webp
+bz2 xz zst 7z rar tgz lz4 feather arrow avro orc hdf5 npy npz pkl pickle joblib db sqlite duckdb
+dta sav rds mat shp numbers pages r sql"""
 _FORMULA = r"^(?=[=+\-@\t\r])"
 
 
@@ -20,7 +26,8 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
     ----------
     frame : DataFrame
     path : path
-        Parquet if it ends in .parquet, and CSV otherwise.
+        Its suffix names the format: .parquet, .csv or .tsv, the last two also with .gz. A name
+        of another known format is refused, and any other is CSV.
     protect : list of Path
         Inputs, which are never overwritten.
 
@@ -33,26 +40,48 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The table is {described(frame)}. Pass a frame, as from `to_frame()`.")
     path = Path(path)
+    options = copy_options(path)
     if path.exists() and any(path.samefile(each) for each in protect):
         raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
-    if path.is_dir() or path.suffix.lower() in (".xlsx", ".xls", ".yml", ".yaml"):
-        raise InputError(f"{path}: the output is a file that ends in .csv or .parquet.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        if path.suffix.lower() == ".parquet":
+        if options is None:
             frame.to_parquet(partial, index=False)
         else:
-            interruptible(lambda connection: _write_csv(connection, frame, partial))
+            interruptible(lambda connection: _write_csv(connection, frame, partial, options))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _write_csv(connection: Connection, frame: pd.DataFrame, path: Path) -> None:
+def copy_options(path: Path) -> str | None:
+    """DuckDB's options for the text format that a name asks for, or None for Parquet."""
+    name = Path(path.name.lower())
+    zipped = name.suffix == ".gz"
+    suffix = Path(name.stem).suffix if zipped else name.suffix
+    if suffix in PARQUET and not zipped:
+        return None
+    kind = mimetypes.MimeTypes().types_map[True].get(suffix, "text/plain")  # not the system's list
+    text = kind in ("text/plain", "text/csv", "text/tab-separated-values")
+    if (
+        path.is_dir()
+        or not text
+        or suffix in (*PARQUET, *EXCEL)
+        or suffix[1:] in OTHER_FORMATS.split()
+    ):
+        raise InputError(
+            f"{path}: railnb cannot write that. The output is a file that ends in .csv, .tsv, "
+            ".csv.gz, .tsv.gz or .parquet."
+        )
+    delimiter = "\t" if suffix in (".tsv", ".tab") else ","
+    return f"DELIMITER '{delimiter}', COMPRESSION {'gzip' if zipped else 'none'}"
+
+
+def _write_csv(connection: Connection, frame: pd.DataFrame, path: Path, options: str) -> None:
     connection.register("frame", _inert(frame))
     connection.execute("SET preserve_insertion_order = true")
-    connection.execute(f"COPY frame TO {literal(path.absolute())} (FORMAT csv, HEADER)")
+    connection.execute(f"COPY frame TO {literal(path.absolute())} (FORMAT csv, HEADER, {options})")
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:

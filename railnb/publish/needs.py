@@ -8,7 +8,6 @@ from railnb.data.city import City
 from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.rider_split.regulars import paper_weeks, week_of
 
-MIN_SLOTS = 8
 MIN_SCORED_TRIPS = 1000
 
 
@@ -16,10 +15,12 @@ def days(city: City, need: int, kind: str = "days") -> str:
     counts = city.counts
     active = np.nansum(counts.entries().values, axis=(0, 2)) > 0
     have = int((active & counts.workday).sum() if kind == "workdays" else active.sum())
-    if have < need:
-        return f"{need} {kind} of counts; the data has {have}"
-    enough = counts.per_day >= MIN_SLOTS
-    return "" if enough else f"{MIN_SLOTS} slots a day; the data has {counts.per_day}"
+    return f"{need} {kind} of counts; the data has {have}" if have < need else ""
+
+
+def slots(city: City, need: int) -> str:
+    have = "daily totals" if city.counts.daily else city.counts.per_day
+    return f"{need} slots a day; the data has {have}" if city.counts.per_day < need else ""
 
 
 def workdays(city: City, need: int) -> str:
@@ -60,5 +61,5 @@ def days_of_trips(city: City, need: int) -> str:
 
 NEEDS: dict[str, Callable[[City, int], str]] = {
     need.__name__: need
-    for need in (repeated_holiday_days, labelled_workdays, days_of_trips, workdays, days)
+    for need in (slots, repeated_holiday_days, labelled_workdays, days_of_trips, workdays, days)
 }

@@ -41,7 +41,7 @@ def axes(x: str, y: str, height: float = 3.3) -> Axes:
 
 
 def flow_label(counts: Counts) -> str:
-    return f"Passengers per {counts.slot} min"
+    return "Passengers a day" if counts.daily else f"Passengers per {counts.slot} min"
 
 
 def clock(y: str) -> Axes:
@@ -66,7 +66,9 @@ def day(counts: Counts, curves: Mapping[str, np.ndarray], y: str = "") -> Axes:
 
 def days(counts: Counts, curves: Mapping[str, np.ndarray], y: str = "") -> Axes:
     """Curves [day, slot] over the days of `counts`, joined end to end."""
-    made = axes("Service day (service hours only)", y or flow_label(counts))
+    made = axes(
+        "Day" if counts.daily else "Service day (service hours only)", y or flow_label(counts)
+    )
     every = -(-len(counts.days) // 7)
     made.set_xticks(
         counts.per_day * np.arange(0, len(counts.days), every),

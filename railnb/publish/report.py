@@ -6,22 +6,24 @@ import pandas as pd
 
 from railnb.data import quality
 from railnb.data.city import City, check_city
-from railnb.publish.chapters import on_cities
+from railnb.publish.chapters import chapters
 
-PRINTED_ROWS = 20
+PRINTED_ROWS = 14
 
 
 @dataclass(frozen=True)
 class Report:
     summary: str
+    findings: list[str]
     tables: dict[str, pd.DataFrame]
 
     def __str__(self) -> str:
-        parts = [self.summary]
+        lines = [f"- {finding}" for finding in self.findings or ["Nothing looks wrong."]]
+        parts = [self.summary, "\n".join(["What matters", *lines])]
         for title, table in self.tables.items():
-            shown = table.head(PRINTED_ROWS).to_string(index=False) if len(table) else "none"
             more = f"\n... and {len(table) - PRINTED_ROWS:,} more" * (len(table) > PRINTED_ROWS)
-            parts.append(f"{title}\n{shown}{more}")
+            if len(table):
+                parts.append(f"{title}\n{table.head(PRINTED_ROWS).to_string(index=False)}{more}")
         return "\n\n".join(parts)
 
 
@@ -35,7 +37,7 @@ def check(city: City) -> Report:
     Returns
     -------
     Report
-        Print it, or read its `summary` and its `tables`, which are frames by title.
+        Print it, or read its `summary`, its `findings`, and its `tables` by title.
 
     Examples
     --------
@@ -43,7 +45,14 @@ def check(city: City) -> Report:
     True
     """
     check_city(city)
-    lacking = {chapter.name: chapter.lacks(city) for chapter in reversed(on_cities())}
+    lacking = {
+        chapter.name: chapter.lacks(city)
+        for chapter in chapters().values()
+        if chapter.reads == "a city"
+    }
     rows = [(name, f"no: needs {lack}" if lack else "yes") for name, lack in lacking.items()]
     support = pd.DataFrame(rows, columns=["chapter", "supported"])
-    return Report(quality.summary(city), quality.report(city) | {"Chapters": support})
+    tables = quality.report(city)
+    return Report(
+        quality.summary(city), quality.findings(city, tables), tables | {"Chapters": support}
+    )

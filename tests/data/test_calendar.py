@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 from helpers import city_of, demand
 
+import railnb
 from railnb.data import quality
 from railnb.data.calendar import Calendar
 from railnb.data.cityfile import CalendarOverrides
@@ -61,3 +62,20 @@ def test_longer_slots_start_on_the_clock_and_keep_gaps():
     counts = city_of([[[1, 2, 3, np.nan, 5]]], slot=30, start=330).counts.coarsen(60)
     assert counts.start == 300
     np.testing.assert_array_equal(counts.flat, [[1, 5, np.nan]])
+
+
+def test_the_report_does_not_cry_wolf():
+    values = demand(days=42, size=2000)
+    values[:, 5::7] *= 0.7  # Saturdays are unlike Sundays, every week
+    values[:, 6::7] *= 0.25
+    values[2] = 0
+    values[2, [9, 11, 20], 3] = 1  # a dock that is hardly used
+    city = city_of(values.round())
+    tables = quality.report(city)
+    assert tables["Days unlike their type"].empty and tables["Stations that open or close"].empty
+    values[1, -9:] = 0
+    printed = str(railnb.check(city_of(values.round()))).splitlines()
+    assert printed[2:4] == [
+        "What matters",
+        "- 1 station(s) fall silent before the end; the busiest is S1.",
+    ]

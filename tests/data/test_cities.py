@@ -19,6 +19,8 @@ from railnb.data.download import Original, fetch, originals
         ("beijing", None, {"in": 129_173_554, "out": 129_173_554}, 276),
         ("beijing", "10min", {"in": 129_173_554, "out": 129_173_554}, 276),
         ("taipei", None, {"in": 926_243_974, "out": 926_243_974}, 108),
+        ("medellin", None, {"in": 1_934_785_128}, 12),
+        ("new-york", None, {"in": 99_818_554}, 6),
         ("guadalajara", None, {"in": 49_766 + 57_750}, 1),
     ],
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import as_dict, trips
+from helpers import as_dict, taps_of, through_init, trips
 
 import railnb
 
@@ -22,20 +22,6 @@ def random_counts(seed, stations=STATIONS, hours=range(6, 22), slot=60):
     )
     values = np.random.default_rng(seed).integers(0, 3000, len(index))
     return pd.DataFrame({"count": values}, index).reset_index()
-
-
-def through_init(folder, files, answers=None):
-    questions = railnb.init(files, path := folder / "city.yml")
-    text = path.read_text(encoding="utf-8")
-    assert len(questions) == len(answers or {}), text
-    for question, answer in (answers or {}).items():
-        assert question in text, text
-        text = text.replace(question, answer)
-    path.write_text(text, encoding="utf-8")
-    city = railnb.load(path)
-    ledger = city.ledger.set_index("outcome").rows
-    assert ledger["read"] == ledger.drop("read").sum()
-    return city
 
 
 CODES = '{"in": FILL_IN, "out": FILL_IN}'
@@ -203,10 +189,7 @@ def rides():
 
 @pytest.fixture(scope="module")
 def taps(rides):
-    entries = rides.assign(station=rides.origin, direction="in")
-    exits = rides.assign(station=rides.destination, direction="out", time=rides.exit_time)
-    both = pd.concat([entries, exits])[["card", "time", "station", "direction"]]
-    return both.sort_values("time", ignore_index=True)
+    return taps_of(rides)
 
 
 def tally(taps):
@@ -234,7 +217,7 @@ def test_a_file_a_day_with_status_codes_and_shared_ids(tmp_path, taps):
     )
     for day, rows in export.groupby(export.time.dt.date):
         rows.to_csv(tmp_path / f"record_{day}.csv", index=False)
-    city = through_init(tmp_path, [tmp_path / "record_*.csv"], {CODES: "{in: 1, out: 0}"})
+    city = through_init(tmp_path, [tmp_path / "record_*.csv"])
     assert as_dict(city.counts.to_frame()) == tally(taps.assign(station=code.astype(str)))
     assert set(city.trips.query("FROM trips").card) == set(export.userID[export.payType != 3])
 
@@ -288,7 +271,7 @@ def test_date_and_time_as_bare_numbers(tmp_path, taps, rides):
     }
     columns |= {"TXN_STATION_ID": code, "TRANS_CODE": taps.direction.map({"in": 21, "out": 22})}
     pd.DataFrame(columns).to_csv(tmp_path / "a.csv", index=False)
-    city = through_init(tmp_path, [tmp_path / "a.csv"], {CODES: "{in: 21, out: 22}"})
+    city = through_init(tmp_path, [tmp_path / "a.csv"])
     assert as_dict(city.counts.to_frame()) == tally(taps.assign(station=code))
 
 
@@ -317,7 +300,8 @@ def test_a_row_per_trip(tmp_path, rides, taps, headers, spelling, name):
         export.to_csv(tmp_path / name, index=False, date_format=spelling)
     else:
         export.to_excel(tmp_path / name, index=False)
-    city = through_init(tmp_path, [tmp_path / name])
+    asked = {"origin: FILL_IN": "origin: mista", "destination: FILL_IN": "destination: minne"}
+    city = through_init(tmp_path, [tmp_path / name], asked if "mista" in headers else None)
     assert as_dict(city.counts.to_frame()) == tally(taps)
     assert_same_trips(city, rides)
 
@@ -367,7 +351,7 @@ def test_headerless_taps_stamped_by_the_hour(tmp_path, rides):
     assert set(city.trips.query("FROM trips").card) == set(export[3])
 
 
-def test_baltic_encoding_and_an_ambiguous_date(tmp_path, rides):
+def test_baltic_encoding_and_a_date_that_the_known_layout_settles(tmp_path, rides):
     day = rides[rides.time.dt.day == 12].reset_index(drop=True)
     columns = {
         "Ier_ID": day.index + 5000,
@@ -379,7 +363,7 @@ def test_baltic_encoding_and_an_ambiguous_date(tmp_path, rides):
         columns | {"ValidTalonaId": day.card, "Laiks": day.time.dt.strftime("%d.%m.%Y %H:%M:%S")}
     )
     export.to_csv(tmp_path / "a.txt", index=False, encoding="cp1257")
-    city = through_init(tmp_path, [tmp_path / "a.txt"], {"day_first: FILL_IN": "day_first: true"})
+    city = through_init(tmp_path, [tmp_path / "a.txt"])
     assert as_dict(city.counts.to_frame()) == tally(day.assign(station="all", direction="in"))
     assert set(city.trips.query("FROM trips").card) == set(day.card)
 

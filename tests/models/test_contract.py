@@ -60,7 +60,7 @@ LEAKS = {
     "through the trips": lambda city, o: around(len(city.trips.query("FROM trips"))),
 }
 BROKEN = {
-    "NaN or infinity": lambda city, o: (np.nan, 0, 9),
+    "NaN or infinite": lambda city, o: (np.nan, 0, 9),
     "a negative count": lambda city, o: (-5, 99, -99),
     "negative": lambda city, o: (5, -1, 9),
     "a mean outside": lambda city, o: (5, 6, 9),
@@ -129,3 +129,8 @@ def test_awkward_stations_neither_stop_the_run_nor_vanish(city, name):
     assert frame.forecast[frame.station == "closed"].max() < 0.5
     assert frame.forecast[frame.station == "constant"].to_numpy() == pytest.approx(5, abs=0.5)
     assert "opens" in set(result.notes.station)
+
+
+@pytest.mark.parametrize("model", ["last-value", "last-week", "profile", "sarima", "pooled", Ridge])
+def test_contract_on_daily_totals(city, model):
+    railnb.check_model(model, railnb.load(city, slot="1D", first_day="2019-08-19"), horizon=9)

@@ -126,3 +126,12 @@ def test_the_papers_arithmetic():
         63.9, abs=0.01
     )
     assert table.loc["Draws, %"].recomputed == pytest.approx(300 / 7)
+
+
+def test_daily_totals_get_the_chapters_that_they_support():
+    city = city_of(demand(2, 40, 1), slot=1440, start=0)
+    lacking = {chapter.name: chapter.lacks(city) for chapter in on_cities()}
+    assert lacking["cloud"] == "8 slots a day; the data has daily totals"
+    assert not lacking["data"] and not lacking["compare"]
+    for chapter in (name for name, lack in lacking.items() if not lack):
+        assert not re.findall(r".*\b(?:nan|inf)\b.*", shown(chapter, city)), chapter

@@ -1,115 +1,82 @@
-"""What one column's header and values suggest about its role."""
+"""One column of an export: what its header names, and what kind of values it holds."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import pandas as pd
+import yaml
 
-from railnb.data.read import spelling
-from railnb.data.read.files import cell_kind
+from railnb.data.read.header import cell_kind
+from railnb.data.read.spelling import MISSING, TOTALS, loosely, parse_clock, parse_date
+from railnb.data.read.times import UNIX_TIME
+from railnb.resources import ROOT
 
-# Words in headers. They break ties; the values decide what a column can be.
-HINTS = {
-    "card": "card|user|ticket_?id|serial|talon|usuario|rider|tarjeta|karte|carte"
-    "|用户|用戶|卡片|卡号|卡號|카드",
-    "station": "station|stop|estaci|fermata|halte|bahnhof|gare|stazione|parada|origen|origin"
-    "|destin|站|駅|역|정류",
-    "count": "count|flow|passenger|ridership|riders|volume|total|anzahl|pasajeros"
-    "|客流|人数|人數|人次|流量|인원",
-    "hour": "hour|^hr$|^h$|hora|heure|stunde|小时|小時|時段|时段|^[时時]$|시간",
-    "minute": "^min|分钟|分鐘|^分$",
-    "direction": "direction|status|trans_?code|deal_?type|in_?out|方向|进出|進出|구분",
-    "fare": "fare|price|amount|money|value|fee|票价|价格|金额|金額|费",
-    "device": "device|gate|terminal|equ|line|route|vehicle|bus"
-    "|线路|路线|线别|^线$|设备|终端|车牌|闸机|호선",
-    "in": "(^|[^a-z])(in|on)($|[^a-z])|inflow|entr|board|tap_?in|origi|orige|start|geton|einst"
-    "|进|進|入|上车|승차",
-    "out": "(^|[^a-z])(out|off)($|[^a-z])|outflow|exit|alight|tap_?out|destin|salida|sortie"
-    "|uscit|getoff|ausst|出|下车|하차",
-}
-SPREADSHEET_DAYS = (36526, 51136)  # the years 2000 to 2039
+KNOWN = yaml.safe_load((ROOT / "data" / "headers.yml").read_text(encoding="utf-8"))
+WORDS = {sense: set(map(loosely, words.split())) for sense, words in KNOWN["words"].items()}
 
 
-def hinted(text: str, role: str) -> bool:
-    return role in HINTS and bool(re.search(HINTS[role], spelling.fold(text)))
+@cache
+def senses(text: str) -> set[str]:
+    """What the whole words of a text name. It has "?" for a word that we do not know."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|[导導输輸][出入]", " ", text)  # "export" is no exit
+    found: set[str] = set()
+    for word in re.findall(r"[a-z]+|[^\W\d_a-z]+", loosely(text)):
+        parts = {word}
+        if word >= "\u1100":  # a script without spaces
+            parts |= {word[i : i + n] for i in range(len(word)) for n in (2, 3) if word[i + 1 :]}
+        found |= {sense for sense, words in WORDS.items() if words & parts} or {"?"}
+    return found
 
 
 def side_of(text: str) -> str | None:
-    """The direction that a text names, if it names one and not the other."""
-    sides = [side for side in ("in", "out") if hinted(text, side)]
-    return sides[0] if len(sides) == 1 else None
+    sides = senses(text) & {"in", "out"}
+    return sides.pop() if len(sides) == 1 else None
 
 
 def kind_of(text: str) -> str:
     """One of stamp (a date with a time), date, clock, number, text and blank."""
-    if re.fullmatch(r"(19|20)\d{6}(T?\d\d){0,3}", text) and spelling.parse_date(text[:8], True):
-        return "date" if len(text) == 8 else "stamp" if spelling.parse_clock(text[8:]) else "number"
-    kind = cell_kind(text)
-    return "stamp" if kind == "date" and re.search(r"[ T日午]\d\d?[:时時h]", text) else kind
+    if re.fullmatch(r"(19|20)\d{6}(T?\d\d){0,3}", text) and parse_date(text[:8]):
+        return "date" if len(text) == 8 else "stamp" if parse_clock(text[8:]) else "number"
+    kind, timed = cell_kind(text), re.search(r"[ T日午前後]\d\d?[:时時h]", text)
+    return "stamp" if kind == "date" and timed else kind
 
 
-@dataclass(eq=False)
 class Column:
-    name: str
-    values: pd.Series  # trimmed text, with "" for blank
+    def __init__(self, name: str, values: pd.Series, unnamed: bool = False) -> None:
+        self.name, self.values, self.words = name, values, {"id"} if unnamed else senses(name)
+        self.filled = values[~values.str.lower().isin((*MISSING, *TOTALS))]
+        self.distinct: list[str] = list(self.filled.unique())
+        self.variety = len(self.distinct)
+        digits = self.filled.str.replace(r"[,.'\s\xa0](?=\d{3}\b)", "", regex=True)
+        self.numbers = pd.to_numeric(digits.str.replace(",", "."), errors="coerce")
+        self.kind = self._kind()
+        code = self.share(r"0\d{2,}|-?\d+\.\d{4,}") > 0.5 and "count" not in self.words
+        self.countable = self.kind == "number" and not code and self.numbers.median() < 1e8
+        self.sense = self._sense()
 
-    @cached_property
-    def filled(self) -> pd.Series:
-        return self.values[~self.values.str.lower().isin((*spelling.MISSING, *spelling.TOTALS))]
-
-    @cached_property
-    def distinct(self) -> list[str]:
-        return list(self.filled.unique())
-
-    @property
-    def variety(self) -> int:
-        return len(self.distinct)
-
-    @cached_property
-    def kind(self) -> str:
-        if self.filled.empty:
-            return "blank"
-        some = self.filled.iloc[:: len(self.filled) // 300 + 1]
-        shares = some.map(kind_of).value_counts(normalize=True)
-        if shares.get("stamp", 0) > 0.3 and shares.get("stamp", 0) + shares.get("date", 0) >= 0.9:
-            return "stamp"
-        if shares.index[0] == "number" and self.numbers.between(*SPREADSHEET_DAYS).all():
-            if (self.numbers % 1 > 0).any():
-                return "stamp"
-            if 0 < self.numbers.max() - self.numbers.min() < 1.5 * self.variety < len(self.values):
-                return "date"
-        return str(shares.index[0]) if shares.iloc[0] >= 0.9 else "text"
-
-    @cached_property
-    def numbers(self) -> pd.Series:
-        mark = spelling.decimal_mark(self.distinct) or "."
-        read = {text: spelling.parse_number(text, mark) for text in self.distinct}
-        return self.filled.map(read).astype(float)
-
-    @cached_property
-    def countable(self) -> bool:
-        """Numbers that could be counts: not too large, and not padded like codes."""
-        padded = any(re.fullmatch(r"0\d+", text) for text in self.distinct[:2000])
-        return self.kind == "number" and not padded and self.numbers.median() < 1e6
-
-    @cached_property
-    def sortable(self) -> pd.Series:
-        """Text whose order is that of the times in it, within one day."""
-        if self.kind == "number":
-            return self.values.str.zfill(6)
-        return self.values.str.replace(r"(?<!\d)(\d)(?!\d)", r"0\1", regex=True)
-
-    @property
-    def names_sides(self) -> bool:
-        """Whether its values are words for entry and exit."""
-        places = self.hints("station") and not self.hints("direction")
-        return (
-            self.variety <= 6 and {"in", "out"} <= set(map(side_of, self.distinct)) and not places
-        )
+    def share(self, pattern: str) -> float:
+        return float(self.filled.str.fullmatch(pattern).sum() / max(len(self.filled), 1))
 
     def within(self, low: int, high: int) -> bool:
         return self.kind == "number" and self.numbers.isin(range(low, high + 1)).all()
 
-    def hints(self, *roles: str) -> bool:
-        return any(hinted(self.name, role) for role in roles)
+    def _kind(self) -> str:
+        shares = self.filled[:: len(self.filled) // 100 + 1].map(kind_of).value_counts(True)
+        stamps, timely = shares.get("stamp", 0), "time" in self.words or self.name.isdecimal()
+        if shares.empty or (stamps > 0.3 and stamps + shares.get("date", 0) >= 0.9):
+            return "stamp" if stamps else "blank"
+        if timely and self.share(UNIX_TIME + r"|[345]\d{4}\.\d*[1-9]\d*") > 0.7:
+            return "stamp"  # seconds since 1970, or a spreadsheet's days
+        if "date" in self.words and self.share(r"[345]\d{4}|\d\d?[-/.月월] ?\d\d?\D?") > 0.9:
+            return "date"
+        return str(shares.index[0]) if shares.iloc[0] >= 0.7 else "text"
+
+    def _sense(self) -> str:
+        """The one thing that the header names: `card_type` is no card, `entry_station` no count."""
+        if "count" in self.words and "other" not in self.words:
+            coded = self.kind == "text" or re.search(r"(?i)[_ ]id$|(?-i:I)d$", self.name)
+            return "card" if coded and "id" in self.words else "count"
+        sense = next((each for each in KNOWN["precedence"] if each in self.words), "")
+        if side_of(self.name) and sense in ("", "total", "id"):
+            return "count" if self.countable and sense != "id" else "station"
+        return sense

@@ -1,136 +1,122 @@
-"""Where a sheet keeps its dates and times, and how they are to be read."""
+"""Where a sheet keeps its dates and times, and what they mark."""
 
 import re
 
+import numpy as np
 import pandas as pd
 
-from railnb.data.cityfile import QUESTION, clock_text
+from railnb.data.cityfile import MINUTES_A_DAY, clock_text
 from railnb.data.propose.column import Column, kind_of
-from railnb.data.propose.guess import Guess
-from railnb.data.read import spelling
-from railnb.data.read.files import Sheet
-from railnb.data.sql import interruptible
+from railnb.data.propose.draft import DATE_ROLES, Draft
+from railnb.data.read.dates_in_parts import PARTS_OF_A_DATE, date_in_name
+from railnb.data.read.spelling import parse_clock, split_side
 from railnb.errors import InputError
 
 
-def find_time(found: Guess) -> None:
-    """Set the roles date, time, hour and minute, and the layout if the headers are times."""
-    _times_in_headers(found)
-    if found.layout == "outline":
+def find_time(draft: Draft) -> None:
+    """Set the roles of the date and the time of day, and the layout if the headers are such."""
+    if min(len(draft.free("date")), len(draft.free("clock"))) > 3:
+        raise InputError(
+            f"{draft.first.label}: each row holds several dated readings, as dumps of cumulative "
+            "counters do. Export the passengers of one slot on each row, under a header."
+        )
+    layout = _times_in_headers(draft) if draft.first.header_rows else ""
+    draft.set("layout", layout)
+    stamps = [c for c in draft.free("stamp") if c.share(r".*[ T]0?0:00(?::00)?") < 1]
+    if stamps and not layout:  # not a settlement day, which is stamped at midnight
+        draft.keys["time"] = _earliest(stamps).name
         return
-    # A settlement day is stamped 00:00:00, and an upload time has few values.
-    midnight = r"[ T]0?0:00(?::00)?$"
-    stamps = [c for c in found.free("stamp") if not c.filled.str.contains(midnight).all()]
-    if stamps and not found.layout:
-        most = max(c.variety for c in stamps)
-        found.roles["time"] = _earlier([c for c in stamps if 3 * c.variety >= most])
-        return
-    dates = sorted(found.free("date", "stamp"), key=lambda c: -c.variety)
-    if found.layout != "wide-dates" and not found.take("date", dates):
-        raise InputError(f"{found.label}: no column or header holds dates.")
-    if found.layout != "wide-times":
-        _find_clock(found)
+    if layout in ("", "wide-times"):
+        _find_date(draft)
+    if layout in ("", "wide-dates"):
+        _find_clock(draft)
 
 
-def _times_in_headers(found: Guess) -> None:
-    quarter = r"[012]\d(00|15|30|45)"
-    clocks = [
-        c for c in found.columns if kind_of(c.name) == "clock" or re.fullmatch(quarter, c.name)
-    ]
-    dates = [c for c in found.columns if kind_of(c.name) == "date"]
-    hours = [c for c in found.columns if re.fullmatch(r"[012]?\d", c.name)]
-    # Numbers as headers may also be stations, in which case some column has the time of day.
-    timed = found.free("stamp", "clock") or any(
-        c.within(0, 29) and c.variety > 5 for c in found.columns[:3] if c not in hours
-    )
+def _times_in_headers(draft: Draft) -> str:
+    def headed(pattern: str) -> list[Column]:
+        return [c for c in draft.columns if re.fullmatch(pattern, split_side(c.name)[0])]
+
+    kinds = {c: kind_of(split_side(c.name)[0]) for c in draft.columns}
+    dates, clocks = ([c for c in kinds if kinds[c] == kind] for kind in ("date", "clock"))
+    bare, days = headed(r"[0-2]?\d|[012]\d(00|15|30|45)"), headed(r"\d\d?([/月월]\d\d?)?[日일]?")
+    if len(days) >= 28 and not (draft.free("date", "stamp") or draft.named("day")):
+        dates, draft.keys["dated"] = days, "name"
     if len(dates) >= 2:
-        found.layout, found.counted = "wide-dates", dates
-        times = r"\d\d?:\d\d"
-        mixed = [c for c in found.free() if 0.3 < c.filled.str.fullmatch(times).mean() < 0.999]
-        if mixed and (levels := [c for c in found.free() if c.within(0, 5)]):
-            found.layout, found.roles = "outline", {"station": mixed[0], "level": levels[0]}
-    elif len(clocks) >= 2 and not (timed and all(c.name.isdecimal() for c in clocks)):
-        found.layout, found.counted = "wide-times", clocks
-    elif len(hours) >= 12 and not timed:
-        found.layout, found.counted = "wide-times", hours
+        draft.counted = dates
+        mixed = [c for c in draft.free() if 0.3 < c.share(r"\d\d?:\d\d") < 0.999]
+        if mixed and (levels := [c for c in draft.free() if c.within(0, 5)]):
+            draft.keys |= {"station": mixed[0].name, "level": levels[0].name}
+        return "outline" if "level" in draft.keys else "wide-dates"
+    # Numbers as headers may also be stations, in which case some column has the time of day.
+    timed = draft.free("stamp", "clock") or draft.named("hour")
+    draft.counted = clocks if len(clocks) >= 2 else bare if len(bare) >= 12 and not timed else []
+    return "wide-times" if draft.counted else ""
 
 
-def _find_clock(found: Guess) -> None:
-    hours = [c for c in found.free() if c.within(0, 29) and c.numbers.max() > 7]
-    hours.sort(key=lambda c: (not c.hints("hour"), c.numbers.min() == 1, abs(c.variety - 19)))
-    compact = sorted(filter(_is_compact_clock, found.free("number")), key=lambda c: -c.variety)
-    if clocks := found.free("clock"):
-        found.roles["time"] = _earlier(clocks)
-    elif compact and not (hours and hours[0].hints("hour")):
-        found.roles["time"] = compact[0]
-    elif found.take("hour", hours):
-        minutes = [c for c in found.free() if c.within(0, 59) and c.variety > 1]
-        found.take("minute", [c for c in minutes if c.hints("minute") or not any(c.numbers % 5)])
+def _find_date(draft: Draft) -> None:
+    parts = {part: columns[0] for part in PARTS_OF_A_DATE if (columns := draft.named(part))}
+    if dates := draft.free("date", "stamp"):
+        draft.keys["date"] = (date := _earliest(dates)).name
+        lacking = int(date.share(r"\d\d?\D ?\d\d?\D?") > 0.9)
+    elif "day" in parts and parts["day"].share(r"[0-3]?\d\D?") > 0.9:
+        draft.keys |= {role: column.name for role, column in parts.items()}
+        lacking = 3 - len(parts)
     else:
-        raise InputError(f"{found.label}: no column holds a time of day, which railnb needs.")
-
-
-def _is_compact_clock(column: Column) -> bool:
-    """HHMMSS or HHMM, perhaps without the leading zero, and spread over some hours."""
-    digits = max(map(len, column.distinct))
-    padded = (text.zfill(digits + digits % 2) for text in column.distinct[:3000])
-    spread = column.variety > 8 and column.numbers.max() > 1.05 * column.numbers.median()
-    return (
-        4 <= digits <= 6
-        and spread
-        and all(t.isdecimal() and spelling.parse_clock(t) for t in padded)
-    )
-
-
-def _earlier(columns: list[Column]) -> Column:
-    """Of the first two columns of times, the tap-in is the one that is usually earlier."""
-    first, second = columns[0], columns[:2][-1]
-    later = (first.sortable > second.sortable)[second.values != ""]
-    return second if later.mean() > 0.5 else first
-
-
-def settle_day_first(found: Guess, sheets: list[Sheet]) -> None:
-    """Look at every date, not at a sample: one 13th settles it."""
-    column = found.roles.get("date") or found.roles.get("time")
-    if found.layout in ("wide-dates", "outline") or column is None:
-        texts = [name for sheet in sheets for name in sheet.names]
-    elif re.match(r"\d{4}", column.distinct[0]):
-        return
-    else:
-        day = r"regexp_replace(trim({}::VARCHAR), '[ T,]+\d\d?[:.]\d.*', '')"
-        scans = (
-            f"SELECT DISTINCT {day.format(s.column(column.name))} FROM {s.sql()}" for s in sheets
+        lacking = 3
+    if lacking and not date_in_name(draft.first, lacking):
+        raise InputError(
+            f"{draft.first.label}: no column holds whole dates, and its name does not complete "
+            "them. A typical day or monthly totals cannot be forecast. If only the date or the "
+            "year is missing, put it in the name, as in counts-2024-03-04.csv."
         )
-        found_days = interruptible(lambda c: [row for s in scans for row in c.sql(s).fetchall()])
-        texts = [text for (text,) in found_days if text]
-    if example := spelling.order_matters(texts):
-        order = spelling.day_first(texts)
-        question = f"true or false: does the day come first in {example}?"
-        settled = "some dates can only be read this way"
-        found.set("day_first", *((QUESTION, question) if order is None else (order, settled)))
+    draft.set("dated", lacking and "name", "the name gives what the columns lack")
 
 
-def settle_small_hours(found: Guess) -> None:
-    """If a date's small hours follow its evening, they belong to the next calendar day."""
-    clock = found.roles.get("hour") or found.roles.get("time")
-    if found.layout == "wide-times":
-        texts = pd.Series([column.name for column in found.counted])
-    elif clock and clock.kind != "stamp":
-        texts = clock.values
-    else:
-        return
-    dated = "date" in found.roles and found.layout != "wide-times"
-    rows = pd.DataFrame({"text": texts, "day": found.roles["date"].values if dated else ""})
+def _find_clock(draft: Draft) -> None:
+    """With no time of day, the data is daily."""
+    hours = [c for c in draft.named("hour", "time") if c.within(0, 29)]
+    compact = [c for c in draft.named("hour", "time") if c.share(r"\d{3,6}") > 0.8]
+    if clocks := draft.free("clock") or compact:
+        draft.keys["time"] = _earliest(clocks).name
+    elif hours:
+        draft.keys["hour"] = _earliest(hours).name
+    elif draft.joined(*DATE_ROLES).duplicated().any():
+        draft.choose("hour", [c for c in draft.named("") if c.within(0, 29)], or_none=True)
+    draft.choose("minute", draft.named("minute") if draft.role("hour") else [])
+
+
+def _earliest(columns: list[Column]) -> Column:
+    """The one that a header calls the start, or else the earlier. Upload times are few."""
+    columns = [c for c in columns if 3 * c.variety >= max(each.variety for each in columns)]
+    padded = {c: c.values.str.replace(r"\b(\d)\b", r"0\1", regex=True) for c in columns}
+    earlier = {c: ((padded[c] < padded[columns[0]]) & (c.values != "")).mean() for c in columns}
+    return max(columns, key=lambda c: (bool(c.words & {"origin", "in"}), earlier[c] > 0.5))
+
+
+def settle_slots(draft: Draft) -> None:
+    """For counts: which day the small hours belong to, and whether a time ends its slot."""
+    column = next(iter(draft.role("hour", "time")), None)
+    rows = pd.DataFrame({"text": [split_side(c.name)[0] for c in draft.counted], "day": ""})
+    if column and column.kind == "stamp":
+        rows = column.values.str.extract(r"^(?P<day>.*?)[ T](?P<text>\d\d?:\d\d)").dropna()
+    elif column:
+        rows = pd.DataFrame({"text": column.values, "day": draft.joined(*DATE_ROLES)})
     rows = rows.drop_duplicates()
-    rows["minute"] = [(spelling.parse_clock(text) or [float("nan")])[0] / 60 for text in rows.text]
-    rows = rows.dropna()
-    by_day, small = rows.groupby("day").minute, rows.minute < 5 * 60
-    wrapped = rows.minute[small & (by_day.cummax() >= 20 * 60)]
-    in_order = (by_day.diff().dropna() > 0).mean() > 0.85
-    if in_order and len(wrapped) > 0.5 * (rows.minute <= wrapped.max()).sum():
-        usual = wrapped.value_counts()
-        last_hour = usual[usual > 0.5 * usual.max()].index.max() // 60
-        limit = clock_text(min(by_day.first().mode().iloc[0], 60 * last_hour + 60))
-        found.set(
-            "next_day_before", limit, "these hours follow the evening: they are the next day's"
-        )
+    minute = rows.text.map(lambda text: (parse_clock(text) or [np.nan])[0] / 60).dropna()
+    if minute.nunique() < 3 or not (column or draft.keys["layout"] == "wide-times"):
+        return
+    by_day, step = minute.groupby(rows.day), np.diff(np.unique(minute)).min()
+    wrapped = minute[(minute < 5 * 60) & (by_day.cummax() >= 20 * 60)].value_counts()
+    usual = wrapped[2 * wrapped > by_day.ngroups].index
+    if len(usual) and (by_day.diff().dropna() > 0).mean() > 0.85:
+        limit = min(by_day.first().mode().iloc[0], usual.max() // 60 * 60 + 60)
+        draft.set("next_day_before", clock_text(limit), "these hours follow the evening")
+    first, last, words = minute.iloc[0], minute.iloc[-1], column.words if column else set()
+    # 01:00 to 24:00, or 06:15 to 22:00, is one slot later than people would begin and end.
+    late = first % 60 == step < 30 and not last % 60
+    late |= last == MINUTES_A_DAY or (first, last) == (step, 0)
+    if "destination" in words:
+        draft.set("time_marks", "end", "its header says so")
+    elif late and "origin" not in words and not re.search(r"(?i)[-–~至]|to", rows.text.iloc[0]):
+        ways = [{"time_marks": "start"}, {"time_marks": "end"}]
+        draft.settle("Is a time its slot's start or its end?", ways)

@@ -1,40 +1,33 @@
-"""Group an export's sheets into tables, and write the commented city file."""
+"""`init`: propose a table for each group of sheets, try it, and write the city file."""
 
-import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from railnb.data.cityfile import FORMAT, QUESTION
-from railnb.data.propose import when
-from railnb.data.propose.column import Column, kind_of, side_of
-from railnb.data.propose.counts import describe_counts
-from railnb.data.propose.guess import WHEN, Guess
-from railnb.data.propose.records import are_records, describe_records
-from railnb.data.read import spelling
-from railnb.data.read.files import Sheet, find_files, open_sheets
-from railnb.data.sql import Connection, interruptible
+from railnb.data.cityfile import QUESTION
+from railnb.data.overview import at_a_glance, dropped
+from railnb.data.propose import trial
+from railnb.data.propose.column import side_of
+from railnb.data.propose.draft import Draft, Keys
+from railnb.data.propose.groups import file_names, side_in_name, tables_of
+from railnb.data.propose.layout import describe
+from railnb.data.read.files import find_files, open_sheets
+from railnb.data.read.repeated_counts import Clash
+from railnb.data.read.sheet import Sheet
 from railnb.errors import InputError, listed
+from railnb.resources import ROOT
 
-Group = list[tuple[Path, Sheet]]
-SAMPLE_CELLS = 1_000_000
-SAMPLED_SHEETS = 4
-OPTIONAL_KEYS = """\
-# country: CN                # public holidays, by ISO code; without it only weekends are days off
-# timezone: Asia/Shanghai    # converts times that carry a UTC offset
-# slot: 15min                # card records default to 15min, counts to their own slots
-# service: {start: "06:00", end: "01:00"}  # default: every hour that has data
-# absent: zero               # if the export leaves out slots with no passengers
-# aliases: {"Old name": "New name"}
-# calendar: {workdays: [2024-02-04], holidays: {2024-02-09: "New Year's Eve"}}"""
+TEMPLATE = ROOT / "data" / "city-template.yml"
 
 
-def init(files: Sequence[str | Path], output: str | Path) -> list[str]:
-    """Propose a city file for an export.
+class Proposal(list[str]):
+    """The lines left to fill in."""
+
+    report = refusal = ""
+
+
+def init(files: Sequence[str | Path], output: str | Path) -> Proposal:
+    """Propose a city file for an export, and read the export with it.
 
     Parameters
     ----------
@@ -46,7 +39,8 @@ def init(files: Sequence[str | Path], output: str | Path) -> list[str]:
     Returns
     -------
     list of str
-        The lines left to fill in.
+        The lines left to fill in. Its `report` shows what was read, or what each answer would
+        give. Its `refusal` says why the export cannot be read as proposed, if that is so.
 
     Examples
     --------
@@ -55,148 +49,96 @@ def init(files: Sequence[str | Path], output: str | Path) -> list[str]:
     >>> railnb.init(["export.csv"], "city.yml")
     []
     """
-    output = Path(output)
+    output, given, folder = Path(output), listed(files), Path(output).resolve().parent
     if output.exists():
-        raise InputError(
-            f"{output} already exists, and init never overwrites. Choose another name."
-        )
-    tables, skipped = [], []
-    for group in _groups(find_files(listed(files), Path())):
+        raise InputError(f"{output} already exists, and init never overwrites. Choose a new name.")
+    folder.mkdir(parents=True, exist_ok=True)
+    sheets = [sheet for path in find_files(given, Path()) for sheet in open_sheets(path)]
+    drafts, notes = [], []
+    for group in tables_of(sheets):
         try:
-            tables.append((_guess([sheet for _, sheet in group]), group))
+            found = [_draft(group, sheets, given, folder)]
         except InputError as error:
-            if group[0][1].worksheet is None:
+            if not group[0].worksheet or len(group) == len(sheets):  # a workbook may have notes
                 raise
-            skipped.append(error)  # a workbook often has a sheet of notes
-    if not tables:
-        raise skipped[0]
-    _settle_directions(tables)
-    lines = [f"format: {FORMAT}", f"name: {_yaml(output.stem)}", OPTIONAL_KEYS]
-    if any(_in_utc(found) for found, _ in tables):
-        lines.append(f"timezone: {QUESTION}  # the times are in UTC: which zone is the city in?")
-    if any(_omits_zeros(found) for found, _ in tables):
-        lines.append("absent: zero  # the export has small counts but no zeros")
-    lines += [_comment(f"Left out: {error}") for error in skipped] + ["tables:"]
-    for found, group in tables:
-        lines += _table(found, group, output.resolve().parent)
-    output.parent.mkdir(parents=True, exist_ok=True)
+            notes.append(f"Left out: {error}")
+            continue
+        result = trial.ask_what_reading_shows(found[0], folder)
+        if isinstance(result, Clash) and len(halves := tables_of(group, by_name=True)) == 2:
+            found = [_draft(half, sheets, given, folder, ask=True) for half in halves]
+        drafts += found
+    if not drafts:
+        raise InputError(" ".join(notes))
+    if len(drafts) > 1:
+        result = trial.attempt([draft.supposing() for draft in drafts], folder)
+    unused = dict.fromkeys(column.name for draft in drafts for column in draft.free())
+    notes += [f"Columns not used: {', '.join(unused)}"] * bool(unused)
+    asked = [line for draft in drafts for line in trial.questions(draft, folder)]
+    lines = _lines(output.stem, drafts) + list(map(_comment, asked + notes))
     with output.open("x", encoding="utf-8") as file:
         file.write("\n".join(lines) + "\n")
-    return [line.strip() for line in lines if QUESTION in line]
+    proposal = Proposal(line.strip() for line in lines if QUESTION in line and line[0] != "#")
+    if not isinstance(result, InputError):
+        asked = asked or [at_a_glance(result.counts), *dropped(result.ledger)]
+    elif not asked:
+        proposal.refusal = f"{output} is written, but needs mending. {result}"
+    proposal.report = "\n".join(asked + notes)
+    return proposal
 
 
-def _groups(paths: list[Path]) -> list[Group]:
-    """Sheets are one table if their headers match and their names differ only in digits."""
-    groups: dict[tuple[Any, ...], Group] = {}
-    for path in paths:
-        for sheet in open_sheets(path):
-            headers = frozenset(spelling.fold(n) for n in sheet.names if kind_of(n) != "date")
-            family = re.sub(r"[\d_\W]+", "", path.stem)
-            key = (headers, family, sheet.worksheet, sheet.header, sheet.encoding)
-            groups.setdefault(key, []).append((path, sheet))
-    return list(groups.values())
+def _draft(
+    own: list[Sheet], every: list[Sheet], given: list[str], folder: Path, ask: bool = False
+) -> Draft:
+    describe(draft := Draft(own))
+    first, side = draft.first, side_in_name(draft.first)
+    draft.keys["files"] = file_names(own, given, folder)
+    if any(sheet.path == mine.path for sheet in every if sheet not in own for mine in own):
+        draft.keys["sheets"] = list(dict.fromkeys(sheet.worksheet for sheet in own))
+    if all(sheet.encoding == first.encoding != "utf-8" for sheet in own):
+        draft.set("encoding", first.encoding, "a guess: check the stations' names")
+    if first.header_rows != 1:
+        draft.keys |= {"header_rows": 2} if first.header_rows else {"header": False}
+    if not draft.supposing().keys() & {
+        "direction",
+        "entries",
+        "exits",
+        "origin",
+        "directions_in_headers",
+    }:
+        # `out.csv` may be any program's output, unless there are entries beside it.
+        vague = (
+            side == "out"
+            and len(own) == len(every)
+            and side_of(re.sub(r"(?i)out|off", "", first.label)) != "out"
+        )
+        sides = [{"side": each} for each in (("in", "out") if ask or vague else [side or "in"])]
+        draft.settle(f"Does {first.label} hold entries or exits?", sides)
+        draft.comments["direction"] = "by the name" if side else "entries; for exits, write out"
+    return draft
 
 
-def _guess(sheets: list[Sheet]) -> Guess:
-    found = Guess(sheets[0].label, _sample(sheets))
-    when.find_time(found)
-    if not found.layout and are_records(found):
-        describe_records(found)
-    elif found.layout != "outline":
-        describe_counts(found)
-        when.settle_small_hours(found)
-    when.settle_day_first(found, sheets)
-    return found
+def _lines(name: str, drafts: list[Draft]) -> list[str]:
+    top: Keys = {}
+    tables = []
+    for draft in drafts:
+        blanks: Keys = {key: QUESTION for each in draft.questions.values() for key in each[0]}
+        if "directions" in blanks:
+            blanks["directions"] = {"in": QUESTION, "out": QUESTION}
+        keys, comments = draft.keys | blanks, draft.comments
+        top |= {key: _line("", key, keys[key], comments) for key in trial.CITY_KEYS if key in keys}
+        for key, value in trial.nested(keys).items():
+            if key == "columns" and value:
+                tables += ["    columns:", *(_line(" " * 6, r, c, {}) for r, c in value.items())]
+            else:
+                tables.append(_line("  - " if key == "files" else "    ", key, value, comments))
+    head = TEMPLATE.read_text(encoding="utf-8").replace("NAME", trial.as_yaml(name))
+    return [*head.splitlines(), *top.values(), "tables:", *tables]
 
 
-def _sample(sheets: list[Sheet]) -> list[Column]:
-    """The first and last rows of a few sheets, in their order."""
-    first, frames = sheets[0], []
-    alike = [sheet for sheet in sheets if sheet.names == first.names][:SAMPLED_SHEETS]
-    half = SAMPLE_CELLS // len(first.names) // len(alike) // 2
-    cells = ", ".join(f"coalesce(trim(c{i}::VARCHAR), '')" for i in range(len(first.names)))
-
-    def read(connection: Connection) -> None:
-        connection.execute("SET preserve_insertion_order = true")
-        for sheet in alike:
-            rows = connection.sql(f"SELECT count(*) FROM {sheet.sql()}").fetchall()[0][0]
-            for offset in (0, max(half, rows - half)):
-                query = f"SELECT {cells} FROM {sheet.sql()} LIMIT {half} OFFSET {offset}"
-                frames.append(connection.sql(query).df().astype("str"))
-
-    interruptible(read)
-    frame = pd.concat(frames, ignore_index=True).set_axis(range(len(first.names)), axis=1)
-    repeated_header = (frame == first.names).mean(axis=1) > 0.9
-    frame = frame[((frame != "").sum(axis=1) > 1) & ~repeated_header]
-    if frame.empty:
-        raise InputError(f"{first.label} has no rows of data.")
-    kept = (i for i in frame if i == 0 or i not in first.blank_headers)
-    return [Column(first.names[i], frame[i]) for i in kept]
-
-
-def _settle_directions(tables: list[tuple[Guess, Group]]) -> None:
-    """A table with no direction takes it from its name. Two over the same times are asked about."""
-    telling = {"direction", "entries", "origin", "columns"}
-    plain = [
-        (found, group[0]) for found, group in tables if not telling & {*found.roles, *found.keys}
-    ]
-    for found, (path, sheet) in plain:
-        if side := side_of(sheet.worksheet or "") or side_of(path.stem):
-            found.set("direction", side, "from the name")
-        elif any(other is not found and _start(other) == _start(found) for other, _ in plain):
-            found.set("direction", QUESTION, "in or out: does this table hold entries or exits?")
-        else:
-            found.set("direction", "in", "taken to be entries; if not, write out")
-
-
-def _start(found: Guess) -> tuple[list[str], str]:
-    first_time = "" if found.layout == "outline" else found.joined(*WHEN).min()
-    return [column.name for column in found.counted], first_time
-
-
-def _in_utc(found: Guess) -> bool:
-    utc = r"(?:Z|UTC|\+00(?::?00)?)$"
-    return "time" in found.roles and bool(found.roles["time"].filled.str.contains(utc).all())
-
-
-def _omits_zeros(found: Guess) -> bool:
-    """Counts of 1 are common and 0 never occurs: the export leaves empty slots out."""
-    ones, zeros = (sum((c.numbers == n).sum() for c in found.counted) for n in (1, 0))
-    return ones >= 10 and not zeros
-
-
-def _yaml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).replace(f'"{QUESTION}"', QUESTION)
+def _line(indent: str, key: str, value: object, comments: dict[str, str]) -> str:
+    comment = f"  {_comment(comments[key])}" if comments.get(key) else ""
+    return f"{indent}{key}: {trial.as_yaml(value)}{comment}"
 
 
 def _comment(text: str) -> str:
-    return "# " + " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
-def _table(found: Guess, group: Group, folder: Path) -> list[str]:
-    def line(key: str, value: object, indent: int = 4, comment: str = "") -> str:
-        comment = "; ".join(filter(None, (comment, found.comments.get(key))))
-        return f"{' ' * indent}{key}: {_yaml(value)}" + f"  {_comment(comment)}" * bool(comment)
-
-    sheet = group[0][1]
-    files = [Path(os.path.relpath(path.resolve(), folder)).as_posix() for path, _ in group]
-    lines = ["  - " + line("files", files, 0), line("layout", found.layout)]
-    if sheet.worksheet:
-        lines.append(line("sheets", [sheet.worksheet]))
-    elif sheet.encoding:
-        lines.append(line("encoding", sheet.encoding.replace("_", "-")))
-    if not sheet.header:
-        lines.append(line("header", False, comment="so columns are named by position, from 1"))
-    lines.append("    columns:")
-    for role, column in found.roles.items():
-        examples = ", such as " + ", ".join(text[:24] for text in column.distinct[:2])
-        lines.append(
-            line(role, column.name, 6, f"{column.variety:,} distinct" + examples * (role != "card"))
-        )
-    for role, value in found.keys.pop("columns", {}).items():
-        lines.append(line(role, value, 6, found.comments["columns"]))
-    lines += [line(key, value) for key, value in found.keys.items()]
-    mentioned = {*found.keys.get("ignore", []), *found.keys.get("parts", [])}
-    if unused := [column.name for column in found.free() if column.name not in mentioned]:
-        lines.append("    " + _comment(f"Other columns: {', '.join(unused)}"))
-    return lines
+    return "# " + "".join(c if c.isprintable() else " " for c in text)

@@ -1,27 +1,35 @@
 """Three layouts of counts that are not tables, rewritten as wide tables that are."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
 
 from railnb.data.cityfile import Columns, Table
-from railnb.data.read.files import Sheet, open_sheets, write_rows
+from railnb.data.read.files import is_listed, open_sheets, write_rows
+from railnb.data.read.sheet import Sheet
 from railnb.data.read.spelling import parse_clock
 from railnb.errors import InputError
 from railnb.resources import scratch
 
 
-def open_table(table: Table, paths: list[Path]) -> tuple[Table, list[Sheet]]:
+def open_table(table: Table, paths: list[Path], timezone: str | None) -> tuple[Table, list[Sheet]]:
     """The table's sheets, and the table that describes them as they now are."""
     if table.layout == "hdf5":
-        sheets = [_wide(_hdf5(path), path.name) for path in paths]
+        sheets = [_wide(_hdf5(path), path.name, timezone) for path in paths]
     else:
-        header = table.header and table.layout != "grid"
-        options = (table.headers(), table.encoding, table.sheets, header)
+        height = table.header_rows if table.header and table.layout != "grid" else 0
+        options = (table.headers(), table.encoding, table.sheets, height, timezone)
         sheets = [sheet for path in paths for sheet in open_sheets(path, *options)]
+        found = [sheet.worksheet for sheet in sheets if sheet.worksheet]
+        absent = [name for name in table.sheets if not any(is_listed(f, [name]) for f in found)]
+        if found and absent:
+            raise InputError(f"{paths[0].name} has no sheet '{absent[0]}', or it is empty.")
     if table.layout == "outline":
         update = {"columns": Columns(station="station", time="time"), "parts": ["part"]}
         flat = [_outline(sheet, table) for sheet in sheets]
@@ -34,10 +42,10 @@ def open_table(table: Table, paths: list[Path]) -> tuple[Table, list[Sheet]]:
     return table, sheets
 
 
-def _wide(frame: pd.DataFrame, label: str) -> Sheet:
+def _wide(frame: pd.DataFrame, label: str, timezone: str | None = None) -> Sheet:
     path = scratch(".parquet")
     frame.rename(columns=str).reset_index(names="time").to_parquet(path)
-    return replace(open_sheets(path)[0], label=label)
+    return replace(open_sheets(path, timezone=timezone)[0], label=label)
 
 
 def _hdf5(path: Path) -> pd.DataFrame:
@@ -46,9 +54,34 @@ def _hdf5(path: Path) -> pd.DataFrame:
 
     try:
         with h5py.File(path) as file:
-            return pd.DataFrame(file["df/block0_values"][:], pd.to_datetime(file["df/axis1"][:]))
+            group = file["df"]
+            blocks = [
+                pd.DataFrame(
+                    group[f"block{i}_values"][:], columns=_labels(group.get(f"block{i}_items"))
+                )
+                for i in range(group.attrs.get("nblocks", 1))
+            ]
+            frame = pd.concat(blocks, axis=1)
+            if frame.columns.has_duplicates:
+                raise KeyError("its column names repeat, or are pickled")
+            return frame.set_axis(_index(group["axis1"]))
     except (OSError, KeyError) as error:
         raise InputError(f"{path.name} is not an HDF5 file with a frame `df`: {error}") from None
+
+
+def _labels(items: Any) -> list[str] | None:
+    """None for pickled names, which are never opened: those columns are numbered from 0."""
+    if items is None or items.dtype.kind == "O":
+        return None
+    return [name.decode() if isinstance(name, bytes) else str(name) for name in items[:]]
+
+
+def _index(axis: Any) -> pd.DatetimeIndex:
+    """Whole numbers in the unit that `kind` names; in UTC if there is a zone."""
+    kind, zone = (np.bytes_(axis.attrs.get(key, "")).decode() for key in ("kind", "tz"))
+    unit = re.fullmatch(r"datetime64\[(\w+)\]", kind)
+    times = pd.to_datetime(axis[:], unit=unit[1] if unit else "ns", utc=bool(zone))
+    return times.tz_convert(zone) if zone in available_timezones() else times
 
 
 def _rows(sheet: Sheet) -> list[list[str]]:
@@ -56,7 +89,7 @@ def _rows(sheet: Sheet) -> list[list[str]]:
         raise InputError(f"{sheet.label}: this layout is read from CSV or Excel, not Parquet.")
     with sheet.text.open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.reader(file, delimiter=sheet.delimiter) if any(row)]
-    return rows[1:] if sheet.header and not sheet.skipped else rows
+    return rows[1:] if sheet.header_rows and not sheet.skipped else rows
 
 
 def _grid(sheet: Sheet, table: Table) -> pd.DataFrame:
@@ -82,7 +115,9 @@ def _outline(sheet: Sheet, table: Table) -> Sheet:
             flat.append([station, str(part), row[label], *(row[i] for i in others)])
         else:
             station, part = row[label] if row[level].strip() == "1" else station, part + 1
-    opened = open_sheets(write_rows(flat), ["station", "part"], "utf-8", header=True)[0]
-    return replace(
-        opened, label=sheet.label, text=sheet.text, delimiter=sheet.delimiter, skipped=sheet.skipped
-    )
+    opened = open_sheets(write_rows(flat), ["station", "part"], "utf-8", header_rows=1)[0]
+    titles = sheet.titles + (sheet.lines or 0) - (len(flat) - 1)  # the subtotals too
+    original = {
+        key: getattr(sheet, key) for key in ("label", "text", "delimiter", "skipped", "path")
+    }
+    return replace(opened, titles=titles, **original)

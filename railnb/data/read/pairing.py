@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from railnb.data.read.assemble import stray_days
-from railnb.data.read.roles import Rows
+from railnb.data.read.rows import Rows
 from railnb.data.read.tallies import register_repeated
 from railnb.data.sql import Connection, file_literal, interruptible, literal
 from railnb.data.trips import LONGEST_TRIP_HOURS, TRIP_COLUMNS, Trips
@@ -14,9 +14,9 @@ from railnb.errors import Unsupported
 from railnb.resources import scratch
 
 
-def read_trips(tables: list[Rows]) -> Trips:
-    """Card records as trips, with a ledger that accounts for every row."""
-    written = [rows.read(_write_records) for rows in tables]
+def read_trips(tables: list[Rows], anonymous: bool = False) -> Trips:
+    """With `anonymous`, a row that is a whole trip is kept even if it names no one rider."""
+    written = [rows.read(partial(_write_records, anonymous)) for rows in tables]
     try:
         return interruptible(partial(_to_trips, tables, written))
     finally:
@@ -29,7 +29,7 @@ def _to_trips(tables: list[Rows], written: list[Path], connection: Connection) -
     usable = "(FROM records WHERE rule IS NULL)"
     if any(rows.table.duplicates == "drop" for rows in tables):
         usable = _without_duplicates(connection, usable)
-    are_taps = any(rows.table.layout == "taps" for rows in tables)
+    are_taps = any(rows.table.columns.direction for rows in tables)
     outcomes = _write_outcomes(connection, usable, are_taps)
     trips = Trips(_write_trips(connection), _ledger(connection))
     outcomes.unlink()
@@ -81,18 +81,20 @@ def _ledger(connection: Connection) -> pd.DataFrame:
         UNION ALL SELECT outcome, count(*) FROM outcomes GROUP BY 1
         UNION ALL SELECT 'dropped: duplicate row',
             (SELECT count(*) FROM records WHERE rule IS NULL) - (SELECT count(*) FROM outcomes)
-        ORDER BY 1 DESC""").df()
+        """).df()
+    ledger = ledger.groupby("outcome", as_index=False).sum()[::-1]
     return ledger[ledger.rows > 0].reset_index(drop=True)
 
 
-def _write_records(rows: Rows, connection: Connection) -> Path:
+def _write_records(anonymous: bool, rows: Rows, connection: Connection) -> Path:
+    needs_card = not (anonymous and rows.table.columns.destination)
     path = scratch(".parquet")
     fingerprint = "fingerprint" if rows.table.duplicates == "drop" else "NULL::UBIGINT"
     connection.execute(f"""
         COPY (SELECT trim(card) AS card, time, station AS origin, direction, exit_time,
                 {rows.station("destination")} AS destination, {fingerprint} AS fingerprint,
                 CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
-                coalesce(rule, CASE WHEN shared THEN 'shared card'
+                coalesce(rule, CASE WHEN NOT {needs_card} THEN NULL WHEN shared THEN 'shared card'
                     WHEN coalesce(trim(card), '') = '' THEN 'no card' END) AS rule
             FROM {rows.named(rows.timed(connection, exits=True))}) TO {literal(path)}""")
     rows.check(connection, literal(path))

@@ -14,19 +14,17 @@ TOTALS = (
 )
 DIRECTION_WORDS = {
     "in": (
-        "in",
-        "entry",
-        "entries",
-        "enter",
-        "entrada",
-        "entradas",
-        "进站",
-        "進站",
-        "入站",
-        "승차",
+        *("in", "entry", "entries", "enter", "entrada", "entradas", "boarding", "boardings"),
+        *("进站", "進站", "入站", "上车", "上車", "乗車", "승차"),
     ),
-    "out": ("out", "exit", "exits", "salida", "salidas", "出站", "하차"),
+    "out": (
+        *("out", "exit", "exits", "salida", "salidas", "alighting", "alightings"),
+        *("出站", "下车", "下車", "降車", "하차"),
+    ),
 }
+SIDE_WORDS = (*DIRECTION_WORDS["in"], *DIRECTION_WORDS["out"])
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+SCATTER = 2.5
 MISSING = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n")
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:\s*[-/.年년]\s*(\d\d?)\s*[-/.月월]\s*(\d\d?)|(\d\d)(\d\d))\D*")
@@ -35,7 +33,8 @@ _CLOCK = re.compile(
     r"(?:h|hour|hr|t)?[ _]?(\d\d?)(?:\s*[:.h时時点點시]\s*(?:(\d\d)分?(?::(\d\d))?)?)?"
     r"\s*(?:([ap])\.? ?m\.?|h|uhr)?\s*(z|utc|gmt)?(.*)"
 )
-_RANGE_END = re.compile(r"\s*(?:[-–~至]|to)\s*\d\d?\D{0,2}(?:\d\d)?(?::\d\d)?\D{0,3}")
+_RANGE_END = re.compile(r"\s*(?:[-–~〜至]|to)\s*\d\d?\D{0,2}(?:\d\d)?(?::\d\d)?\D{0,3}")
+_EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?e[+-]?\d\d?")  # no locale groups such digits
 
 
 def fold(text: str) -> str:
@@ -43,20 +42,32 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def loosely(name: str) -> str:
+    """A name without its accents; a number without the zeros that a spreadsheet would drop."""
+    name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(name)))
+    name = unicodedata.normalize("NFC", name)
+    if number := re.fullmatch(r"0*(\d+?)(?:\.0*|(\.\d+?)0*)?", name):
+        return number[1] + (number[2] or "")
+    return name
+
+
 def header_key(text: str) -> str:
     """`Exit Time`, `exit-time` and `exit_time` are one header."""
     return re.sub(r"[ _-]", "", fold(text))
 
 
-def parse_date(text: str, day_first: bool) -> date | None:
+def parse_date(text: str, order: str = "dmy") -> date | None:
+    """`order`, one of DATE_ORDERS, matters only for three numbers that lack a leading year."""
     text = fold(text)
     try:
         if found := _YEAR_FIRST.fullmatch(text):
             return date(*(int(part) for part in found.groups() if part))
         if found := _YEAR_LAST.fullmatch(text):
-            first, second, year = map(int, found.groups())
-            year += 0 if year > 99 else 1900 if year > 68 else 2000
-            return date(year, second, first) if day_first else date(year, first, second)
+            if order == "ymd" and len(found[3]) > 2:
+                return None
+            part = dict(zip(order, map(int, found.groups()), strict=True))
+            century = 0 if part["y"] > 99 else 1900 if part["y"] > 68 else 2000
+            return date(century + part["y"], part["m"], part["d"])
         if re.fullmatch(r"[345]\d{4}", text):  # a spreadsheet's day number
             return date(1899, 12, 30) + timedelta(int(text))
         words = re.findall(r"[a-z]{3,}", text)
@@ -67,18 +78,35 @@ def parse_date(text: str, day_first: bool) -> date | None:
     return None
 
 
-def day_first(texts: Iterable[str]) -> bool | None:
-    """Whether the day comes first, by the dates that can be read one way only. None: unsettled."""
-    readings = [(parse_date(text, True), parse_date(text, False)) for text in texts]
-    votes = [first is not None for first, second in readings if (first is None) != (second is None)]
-    if votes:
-        return 2 * sum(votes) >= len(votes)
-    return None if any(first != second for first, second in readings) else True
+def date_orders(texts: Iterable[str]) -> list[str]:
+    """The orders in which these dates can be read, with different results. One settles it.
+
+    An order is out if another reads more of the dates. Between 24-03-04 as 2024 and as 2004, a
+    reading is also out if it scatters the days over far more time than the other.
+    """
+    texts = [text for text in texts if _YEAR_LAST.fullmatch(fold(text))]
+    readings = {order: [parse_date(text, order) for text in texts] for order in DATE_ORDERS}
+    fewest = min(days.count(None) for days in readings.values())
+    spans: dict[str, int] = {}
+    for order, days in readings.items():
+        if days.count(None) == fewest and days not in map(readings.get, spans):
+            known = [day.toordinal() for day in days if day] or [0]
+            spans[order] = max(known) - min(known) + 1
+    if len(spans) > 1 and (year_first := spans.pop("ymd", 0)):
+        if SCATTER * year_first < min(spans.values()):
+            return ["ymd"]
+        if year_first <= SCATTER * min(spans.values()):
+            return [*spans, "ymd"]
+    return list(spans)
 
 
-def order_matters(texts: Iterable[str]) -> str:
-    """A date that reads differently with the day or the month first; "" if there is none."""
-    return min((t for t in texts if parse_date(t, True) != parse_date(t, False)), default="")
+def split_side(header: str, sides: Iterable[str] = SIDE_WORDS) -> tuple[str, str]:
+    """("Park", "in") from `Park in`, `in | Park` or `Park (in)`. A side may be ""."""
+    words, gap = "|".join(map(re.escape, sides)), r"[\s_|:/()（）-]"
+    # Scripts without spaces need no gap before the word.
+    last = re.fullmatch(rf"(.+?)(?:{gap}+|(?![ -~]))({words}){gap}*", header, re.I | re.S)
+    first = re.fullmatch(rf"({words}){gap}+(.+)", header, re.I | re.S)
+    return (last[1], last[2]) if last else (first[2], first[1]) if first else (header, "")
 
 
 def parse_clock(text: str, stamped: bool = False) -> tuple[int, int | None] | None:
@@ -89,6 +117,7 @@ def parse_clock(text: str, stamped: bool = False) -> tuple[int, int | None] | No
     text = fold(text)
     if re.fullmatch(r"0?\.\d+", text):  # a spreadsheet's fraction of a day
         return round(float(text) * 86400), None
+    text = re.sub(r"(?<=\d) ?(?:hrs?|hours?)\b\.?", "", text)
     text = re.sub(r"^(\d\d)(\d\d)(\d\d)?(?!\d)", lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}", text)
     if not (found := _CLOCK.fullmatch(text)):
         return None
@@ -105,24 +134,28 @@ def parse_clock(text: str, stamped: bool = False) -> tuple[int, int | None] | No
     return (seconds, offset) if not rest or _RANGE_END.fullmatch(rest) else None
 
 
-def decimal_mark(texts: Iterable[str]) -> str | None:
+def decimal_mark(texts: Iterable[str], comma_separated: bool = False) -> str | None:
     """The decimal mark of a column of counts. None if 1.234 could be read either way."""
-    texts = list(texts)
+    texts = {text for text in texts if not _EXPONENT.fullmatch(text)}
     for mark, other in (".,", ",."):
-        marked = [text for text in texts if mark in text]
-        if any(
-            not re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?", t) for t in marked
-        ):
+        grouped = rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?"
+        if any(mark in text and not re.fullmatch(grouped, text) for text in texts):
             return mark
+    plain = [int(text) for text in texts if text.isdecimal()]
     for mark, other in (".,", ",."):
-        marked = [text for text in texts if mark in text]
-        if marked:  # whole numbers beside them show that these are thousands
-            plain = [text for text in texts if text.isdecimal()]
-            return other if plain and (mark == "," or max(map(len, plain)) < 4) else None
+        if marked := [text for text in texts if mark in text]:
+            if any(text.count(mark) > 1 for text in marked) or (mark == "," and comma_separated):
+                return other
+            # Thousands are many, or carry on from the whole numbers beside them.
+            least = min(abs(parse_number(text, other) or 0) for text in marked)
+            usual = len(marked) >= 10 or (len(marked) >= 3 and least < 2 * max(plain, default=0))
+            return other if plain and usual and (mark == "," or max(plain) < 1000) else None
     return "."
 
 
 def parse_number(text: str, mark: str) -> float | None:
+    if _EXPONENT.fullmatch(text):
+        return float(text)
     thousands = "," if mark == "." else r"\."
     text = re.sub(rf"(?<=\d)[{thousands} '’_](?=\d{{3}}(?!\d))", "", fold(text)).replace("−", "-")
     found = re.fullmatch(rf"[+-]?\d+(\{mark}\d*)?(e[+-]?\d\d?)?", text)

@@ -1,54 +1,92 @@
 """Rows to cells: a frame of `time, station, direction, count, rows, rule` for each table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from railnb.data.read import spelling
-from railnb.data.read.roles import Rows
-from railnb.data.sql import Connection
+from railnb.data.read.roles import spread_of
+from railnb.data.read.rows import DUPLICATE, Rows
+from railnb.data.sql import Connection, one_of
+from railnb.errors import Ambiguous
 
-DUPLICATE = "duplicate row"
 SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
-RECORD_SLOT = 15  # minutes, where none is asked for
 
 
-def count_records(rows: Rows, connection: Connection, slot: int | None) -> pd.DataFrame:
-    """Count taps by slot. Of rows that are equal in every column and name a card, one counts."""
-    slot = slot or RECORD_SLOT
+def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame:
+    """Count taps by slot. Of rows that are equal in every column and name a card, one counts.
+
+    A cell also has its `first` and `last` tap's second, the range of files that its taps are in,
+    and for the exits of trips the longest `ride`.
+    """
     frames = [_tally(rows, connection, rows.timed(connection), slot)]
+    read = int(frames[0].rows.sum()) // max(len(spread_of(rows.sheets[0], rows.table)), 1)
+    unread = rows.unread_lines(read)
     if rows.table.columns.exit_time and rows.table.columns.destination and not rows.city.network:
         exits = f"""(
-            SELECT * REPLACE (exit_time AS time, destination AS station, 'out' AS direction)
+            SELECT * REPLACE (exit_time AS time, destination AS station, 'out' AS direction),
+                date_diff('second', time, exit_time) AS seconds
             FROM {rows.timed(connection, exits=True)}
             WHERE exit_time IS NOT NULL OR rule[1] = '!')"""
-        left = _tally(rows, connection, exits, slot)
+        left = _tally(rows, connection, exits, slot, ride="seconds")
         frames.append(left[left.rule.isna()].assign(rows=0))  # its row is counted with the entry
-    return combine(frames)
+    return _with_unread(combine(frames), unread)
 
 
-def _tally(rows: Rows, connection: Connection, relation: str, slot: int) -> pd.DataFrame:
-    length = slot * 60_000_000
-    taps = f"""(SELECT make_timestamp(epoch_us(time) // {length} * {length}) AS time, station,
-        direction, rule, culprit, fingerprint FROM {relation})"""
+def _tally(
+    rows: Rows, connection: Connection, relation: str, slot: int, ride: str = "NULL::INT"
+) -> pd.DataFrame:
+    taps = f"""(SELECT epoch_us(time) // 1000000 AS second, station, direction, count, rule,
+        culprit, fingerprint, file, {ride} AS ride FROM {relation})"""
     extra = "NULL::BIGINT"
     if rows.table.columns.card and rows.table.duplicates == "drop":
         connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
-        register_repeated(connection, "taps")
+        register_repeated(connection, "(FROM taps WHERE rule IS NULL)")
         taps = "taps LEFT JOIN repeated USING (fingerprint)"
         extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
     grouped = f"""(
-        SELECT time, station, direction, rule, min(culprit) AS culprit, count(*) AS taps,
-            count(*) - coalesce({extra}, 0) AS kept
-        FROM {taps} GROUP BY 1, 2, 3, 4)"""
-    connection.execute(f"CREATE OR REPLACE TABLE tally AS FROM {rows.named(grouped)}")
+        SELECT second // {60 * slot} * {60 * slot} AS start, station, direction, count, rule,
+            min(culprit) AS culprit, count(*) AS taps, count(*) - coalesce({extra}, 0) AS kept,
+            min(second) AS first, max(second) AS last, min(file) AS file, max(file) AS last_file,
+            max(ride) AS ride
+        FROM {taps} GROUP BY 1, 2, 3, 4, 5)"""
+    connection.execute(
+        f"CREATE OR REPLACE TABLE tally AS FROM {rows.named(_weighed(rows, grouped))}"
+    )
     rows.check(connection, "tally")
+    cell = """make_timestamp(start * 1000000) AS time, station, direction, file, last_file,
+        coalesce(first - start, 0)::SMALLINT AS first, coalesce(last - start, 0)::SMALLINT AS last,
+        coalesce(ride, 0)::FLOAT AS ride, kept::INT AS taps"""
     return _fetch(
         connection,
-        f"""SELECT time, station, direction, kept::DOUBLE AS count, kept AS rows, rule FROM tally
-        UNION ALL SELECT time, station, direction, taps - kept, taps - kept, '{DUPLICATE}'
+        f"""SELECT {cell}, kept * riders AS count, kept AS rows, rule FROM tally
+        UNION ALL SELECT {cell}, (tally.taps - kept) * riders, tally.taps - kept,
+            coalesce(rule, '{DUPLICATE}')
         FROM tally WHERE taps > kept""",
     )
+
+
+def _weighed(rows: Rows, relation: str) -> str:
+    """With `riders`: one for each record, unless a column says how many it stands for."""
+    columns = rows.table.columns
+    counted = rows.table.layout == "boardings" and (
+        columns.count or columns.entries or columns.exits
+    )
+    blank = one_of("count", [*spelling.MISSING, *rows.table.missing])
+    return f"""(
+        SELECT * REPLACE (coalesce(rule, CASE WHEN wrong THEN '!count' END) AS rule,
+            CASE WHEN rule IS NULL AND wrong THEN count ELSE culprit END AS culprit)
+        FROM (SELECT *, CASE WHEN {blank} THEN {"NULL" if counted else 1}
+                ELSE try_cast(count AS DOUBLE) END::DOUBLE AS riders,
+                NOT {blank} AND NOT coalesce(riders BETWEEN 0 AND 1e9, false) AS wrong
+            FROM {relation}))"""
+
+
+def _with_unread(cells: pd.DataFrame, lines: int) -> pd.DataFrame:
+    cells.attrs["unread lines"] = lines
+    return cells
 
 
 def register_repeated(connection: Connection, relation: str) -> None:
@@ -67,16 +105,23 @@ def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     """Counts as given. `source` tells apart the cells that add up within a station's slot."""
     connection.execute(f"""
         CREATE TABLE cells AS
-        SELECT time, count, station, direction, part, time_offset, rule, culprit,
-            hash(station, direction, part, time_offset, rule) AS kind
+        SELECT time, count, station, direction, part, time_offset, rule, culprit, file,
+            hash(station, direction, part, time_offset, rule, file) AS kind
         FROM {rows.timed(connection)}""")
     # Names are cleaned once for each kind of cell, not once for each cell.
-    distinct = """(SELECT kind, any_value(COLUMNS('^(station|direction|part|time_offset|rule)$')),
+    distinct = """(SELECT kind,
+        any_value(COLUMNS('^(station|direction|part|time_offset|rule|file)$')),
         min(culprit) AS culprit FROM cells GROUP BY kind)"""
     connection.execute(f"CREATE TABLE kinds AS FROM {rows.named(distinct)}")
     rows.check(connection, "kinds")
-    source = "hash(trim(spelt), part, time_offset) AS source"
-    kinds = _fetch(connection, f"SELECT kind, station, direction, rule, {source} FROM kinds")
+    parts = len(rows.table.parts) + (rows.table.layout == "od")
+    kinds = _fetch(
+        connection,
+        f"""SELECT kind, station, direction, rule, file, trim(spelt) AS spelt,
+            {parts}::TINYINT AS parts, (time_offset // 60)::SMALLINT AS zone,
+            hash(trim(spelt), part, time_offset) AS source
+        FROM kinds""",
+    )
     cells = _fetch(connection, "SELECT time, count, kind FROM cells")
     connection.execute("DROP TABLE cells")
     position = pd.Index(kinds.pop("kind")).get_indexer(cells.pop("kind"))
@@ -88,19 +133,24 @@ def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     cells["count"], cells["rows"] = np.r_[numbers, np.nan][codes], np.int8(1)
     if rows.city.absent == "zero":  # a blank is then zero, but a code for "missing" is not
         cells["unknown"] = np.r_[marked, False][codes]
-    return cells
+    by_file = np.bincount(cells.file - rows.first_file, minlength=len(rows.sheets))
+    widths = [max(len(spread_of(sheet, rows.table)), 1) for sheet in rows.sheets]
+    return _with_unread(cells, rows.unread_lines(int(sum(by_file // widths))))
 
 
 def _numbers(rows: Rows, texts: list[str], used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     absent = {*spelling.MISSING, *map(spelling.fold, rows.table.missing)}
     folded = [spelling.fold(text) for text in texts]
     given = [t for t, use in zip(folded, used, strict=True) if use and t not in absent]
-    mark = rows.table.decimal or spelling.decimal_mark(t for t in given if t[0].isdecimal())
+    commas = all(sheet.delimiter == "," for sheet in rows.sheets)
+    mark = rows.table.decimal or spelling.decimal_mark(
+        (t for t in given if t[0].isdecimal()), commas
+    )
     if mark is None:
-        example = min(text for text in given if "." in text or "," in text)
-        raise rows.fail(
-            example, "is ambiguous: thousands or decimals? Set `decimal:` in a city file"
-        )
+        example = min(text for text in given if re.fullmatch(r".*[.,]\d{3}", text))
+        cause = "is ambiguous: thousands or decimals? Set `decimal:` in a city file"
+        question = f"Which is the decimal mark, in numbers such as {example}?"
+        raise Ambiguous(str(rows.fail(example, cause)), question, [{"decimal": m} for m in ".,"])
     numbers = np.array(
         [None if t in absent else spelling.parse_number(t, mark) for t in folded], float
     )
@@ -128,16 +178,6 @@ def _fetch(connection: Connection, query: str) -> pd.DataFrame:
     return pa.concat_tables(batches).to_pandas()
 
 
-def twin_spellings(cells: pd.DataFrame) -> dict[str, str]:
-    """Names that differ only in case, spacing or Unicode form, mapped to the commonest of them."""
-    first: dict[str, str] = {}
-    twins = {
-        name: first.setdefault(spelling.fold(name), name)
-        for name in cells.station.value_counts().index
-    }
-    return {name: usual for name, usual in twins.items() if name != usual}
-
-
 def combine(frames: list[pd.DataFrame]) -> pd.DataFrame:
     """Concatenate without turning categories back into text."""
     if len(frames) == 1:
@@ -146,4 +186,5 @@ def combine(frames: list[pd.DataFrame]) -> pd.DataFrame:
         values = sorted({value for frame in frames for value in frame[name].cat.categories})
         for frame in frames:
             frame[name] = frame[name].cat.set_categories(pd.Index(values, dtype="str"))
-    return pd.concat(frames, ignore_index=True)
+    unread = sum(frame.attrs.get("unread lines", 0) for frame in frames)
+    return _with_unread(pd.concat(frames, ignore_index=True), unread)

@@ -9,7 +9,7 @@ from railnb.data.city import City
 from railnb.gaps import carry_forward, mean_of
 from railnb.models.arma_rbf import denoising, segments
 from railnb.models.arma_rbf.network import LAGS, Rbf, fit_rbf, lagged
-from railnb.models.base import Band, Forecast, Forecaster, needs_days, require
+from railnb.models.base import Band, Forecast, Forecaster, needs_days, needs_slots, require
 from railnb.models.conformal import past_actuals, with_interval
 from railnb.models.per_series import per_series
 from railnb.models.sarima import NOT_CONVERGED, fit_arma
@@ -60,7 +60,7 @@ class ArmaRbf(Forecaster):
     history_days: int = 10
 
     def refusals(self, city: City, first_day: int) -> list[str]:
-        return [needs_days(3, first_day)] * len(city.counts.days)
+        return needs_slots(city.counts, [needs_days(3, first_day)] * len(city.counts.days))
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         return per_series(

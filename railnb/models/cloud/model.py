@@ -7,7 +7,15 @@ import numpy as np
 
 from railnb.data.city import City
 from railnb.gaps import mean_of
-from railnb.models.base import LEVEL, Band, Forecast, Forecaster, needs_days_of_each_type, require
+from railnb.models.base import (
+    LEVEL,
+    Band,
+    Forecast,
+    Forecaster,
+    needs_days_of_each_type,
+    needs_slots,
+    require,
+)
 from railnb.models.cloud.concepts import peak_transform, promote
 from railnb.models.cloud.generators import Cloud, backward, merge
 from railnb.models.cloud.rules import Rules
@@ -30,7 +38,7 @@ class CloudModel(Forecaster):
     drops: int = 200
 
     def refusals(self, city: City, first_day: int) -> list[str]:
-        return needs_days_of_each_type(city.counts, first_day, 1)
+        return needs_slots(city.counts, needs_days_of_each_type(city.counts, first_day, 1))
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         window = self.window(city.counts.slot)

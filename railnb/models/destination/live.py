@@ -37,6 +37,7 @@ class LivePredictor:
     def __init__(self, city: City, model: str | DestinationModel = "ranker", seed: int = 0) -> None:
         check_city(city)
         chosen = as_destination_model(model, seed)
+        self._timezone = city.timezone
         self._journeys = journeys = Journeys.of(city.trips)
         until = int(journeys.ended.max()) + 1
         self._model = chosen.fit(journeys, until)
@@ -64,7 +65,7 @@ class LivePredictor:
         >>> live.tap_in("new card", "2018-04-02 08:05", "S012")[0][0]
         'S'
         """
-        card, now, here = str(card), np.array([seconds(time)]), self._station(origin)
+        card, now, here = str(card), np.array([self._seconds(time)]), self._station(origin)
         code, first_row = self._cards.get(card), self._journeys.first_row
         known = np.arange(0) if code is None else np.arange(first_row[code], first_row[code + 1])
         past = np.c_[self._journeys.rows(known), np.array(self._new[card], int).reshape(-1, 4).T]
@@ -94,7 +95,23 @@ class LivePredictor:
         trips = self._new.get(str(card))
         if not trips or trips[-1][2] != UNKNOWN:
             raise InputError("This card has no open trip: call tap_in first.")
-        trips[-1][2:] = self._station(destination), seconds(time)
+        trips[-1][2:] = self._station(destination), self._seconds(time)
+
+    def _seconds(self, time: Time) -> int:
+        """On the city's clock, by the rule that its records were read with."""
+        try:
+            moment = pd.Timestamp(time)
+        except (ValueError, TypeError):
+            moment = pd.NaT
+        if pd.isna(moment) or isinstance(time, int | float):
+            raise InputError(f"'{time}' is not a time. Write it as 2024-03-04 08:05.")
+        if moment.tz and self._timezone:
+            moment = moment.tz_convert(self._timezone)
+        elif moment.tz and moment.tzname() == "UTC":
+            raise InputError(
+                f"{time} is in UTC. Set `timezone:` in the city file, or give local time."
+            )
+        return seconds(moment.tz_localize(None))
 
     def _station(self, name: str) -> int:
         stations: pd.Index = self._journeys.stations

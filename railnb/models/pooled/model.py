@@ -92,13 +92,8 @@ class Pooled(Forecaster):
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         signals, cut = self.prepare(city, origins[0] // city.counts.per_day)
         near = min(horizon, signals.counts.per_day - 1)  # further on, yesterday is not yet known
-        values = np.concatenate(
-            [
-                self.forecast(self.fit(signals, near), origins - cut, near),
-                _far(signals, origins - cut, near, horizon),
-            ],
-            axis=3,
-        )
+        parts = [self.forecast(self.fit(signals, near), origins - cut, near)] if near else []
+        values = np.concatenate([*parts, _far(signals, origins - cut, near, horizon)], axis=3)
         unknown = np.isnan(Band(*values).mean)
         if unknown.any():
             values = np.where(unknown, LastValue().predict(city, origins, horizon).values, values)

@@ -6,7 +6,15 @@ import numpy as np
 
 from railnb import arima
 from railnb.data.city import City
-from railnb.models.base import Band, Forecast, Forecaster, Z, needs_days, normal_interval
+from railnb.models.base import (
+    Band,
+    Forecast,
+    Forecaster,
+    Z,
+    needs_days,
+    needs_slots,
+    normal_interval,
+)
 from railnb.models.per_series import per_series
 from railnb.models.rider_split.regulars import regular_counts, week_of
 from railnb.models.sarima import Sarima
@@ -32,7 +40,8 @@ class RiderSplit(Forecaster):
         have = int((counts.workday & (week_of(counts) > 0))[:first_day].sum())
         history = needs_days(MIN_LABELLED_DAYS, have, "workday")
         history += " after the first week, which only labels the cards" if history else ""
-        return [history if works else "it forecasts workdays only" for works in counts.workday]
+        reasons = [history if works else "it forecasts workdays only" for works in counts.workday]
+        return needs_slots(counts, reasons)
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         counts, week = city.counts, week_of(city.counts)
