@@ -12,7 +12,7 @@ from railnb.data.read.edges import cut_edges
 from railnb.data.read.ledger import Sieve
 from railnb.data.read.repeated_counts import repeated_counts
 from railnb.data.read.rows import DUPLICATE, Rows
-from railnb.data.read.slots import own_slot, record_slot, service_hours, slot_starts
+from railnb.data.read.slots import check_one_slot, own_slot, record_slot, service_hours, slot_starts
 from railnb.errors import InputError
 
 MAX_STATIONS = 5_000
@@ -66,6 +66,12 @@ def _slot_starts(sieve: Sieve, tables: list[Rows], asked: int | None) -> tuple[n
         slot = record_slot(seconds // 60, sieve, asked, tables[0])
     else:
         slot = own_slot(seconds[sieve.kept], asked, sieve.label)
+        labels = [sheet.label for rows in tables for sheet in rows.sheets]
+        if len(labels) > 1:
+            # With no gaps to fear, counts of any length add up to the slot that is asked for.
+            summed = tables[0].city.absent == "zero" and asked != MINUTES_A_DAY and asked
+            file = cells.file.to_numpy()[sieve.kept]
+            check_one_slot(seconds[sieve.kept], file, summed or slot, labels)
         at_end = [rows.table.time_marks == "end" for rows in tables for _ in rows.sheets]
         seconds = slot_starts(seconds, sieve.kept, slot, np.array(at_end)[cells.file])
     minute = (seconds // 60).astype(np.int32)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+import numpy as np
 
 from railnb.data.read.header import find_header
 from railnb.data.read.sheet import Sheet
@@ -103,7 +104,8 @@ def _count_records(
     lines = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20) + file.readline():
-            lines += block.count(b"\n") + (not block.endswith(b"\n"))
+            breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))  # for speed
+            lines += int(breaks) + (not block.endswith(b"\n"))
             if b'"' in block and b'"' in block.translate(None, NOT_QUOTE_OR_NEWLINE).replace(
                 b'""', b""
             ):
@@ -119,10 +121,7 @@ def _follow_quotes(
         reader, records, end = csv.reader(file, delimiter=delimiter, skipinitialspace=True), 0, 0
         try:
             for row in reader:
-                inside = (line for cell in row for line in cell.split("\n")[1:])
-                if reader.line_num > end + 1 and (
-                    len(row) < width or any(line.count(delimiter) >= width - 1 for line in inside)
-                ):
+                if "\n" in "".join(row) and _swallows_rows(row, delimiter, width):
                     break
                 records, end = records + 1, reader.line_num
             else:
@@ -132,6 +131,17 @@ def _follow_quotes(
     raise InputError(
         f'{label}, line {skipped + end + 1}: a quote (") opens a cell and does not close it, '
         "so the rows below would be lost. Remove that quote."
+    )
+
+
+def _swallows_rows(row: list[str], delimiter: str, width: int) -> bool:
+    """Whether a row with line breaks is cut short, or its lines are rows by themselves."""
+    inside = (line for cell in row for line in cell.split("\n")[1:])
+    lines = delimiter.join(row).split("\n")
+    return (
+        len(row) < width
+        or any(line.count(delimiter) >= width - 1 for line in inside)
+        or all(line.count(delimiter) == width - 1 for line in lines)
     )
 
 

@@ -45,17 +45,30 @@ def _write_taps(
     path = scratch(".parquet")
     keyed = f"(SELECT *, {ROW_KEY} AS row_key FROM {rows.timed(connection)})"
     connection.execute(f"""
-        COPY (SELECT file, row_key, time, station, trim(card) IS NOT NULL AS carded,
-                hash(trim(card), time, station, direction) AS tap
+        COPY (SELECT file, row_key, time, station, direction, ltrim(trim(card), '0') AS card
             FROM {rows.named(keyed)}
             WHERE rule IS NULL AND time >= {literal(span[0])} AND time < {literal(span[1])}
         ) TO {literal(path)}""")
     return path
 
 
-def _find_copies(written: list[Path], labels: list[str], connection: Connection) -> Path | None:
+def _view_records(written: list[Path], connection: Connection) -> None:
+    """The taps, by what every file tells of them. One may lack the seconds, or the cards."""
+    files = f"read_parquet([{', '.join(map(file_literal, written))}])"
+    told = connection.sql(f"""
+        SELECT bool_or(second(time) > 0) AS seconds, count(card) > 0 AS cards
+        FROM {files} GROUP BY file HAVING count(*) >= {TELLING_TAPS}""").df()
+    time = "time" if told.seconds.all() else "date_trunc('minute', time)"
+    card = "card" if told.cards.all() else "NULL"
     connection.execute(f"""
-        CREATE VIEW records AS FROM read_parquet([{", ".join(map(file_literal, written))}]);
+        CREATE VIEW records AS SELECT file, row_key, {time} AS time, station,
+            {card} IS NOT NULL AS carded, hash({card}, {time}, station, direction) AS tap
+        FROM {files}""")
+
+
+def _find_copies(written: list[Path], labels: list[str], connection: Connection) -> Path | None:
+    _view_records(written, connection)
+    connection.execute("""
         -- How often each file has each tap, and the file before it that has the same one.
         CREATE TABLE taps AS
         SELECT *, lag(file) OVER w AS earlier, n = lag(n) OVER w OR carded AS same

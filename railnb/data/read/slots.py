@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from railnb.data.cityfile import MAX_SLOT, MINUTES_A_DAY, CityFile
+from railnb.data.cityfile import MAX_SLOT, MINUTES_A_DAY, CityFile, slot_text
 from railnb.data.read.ledger import Sieve
 from railnb.data.read.plausible import one_slot_a_day
 from railnb.data.read.rows import Rows
 from railnb.errors import InputError
 
 RECORD_SLOT = 15  # minutes, where none is asked for
+TELLING_TIMES = 12
 
 
 def tally_slot(asked: int | None) -> int:
@@ -63,6 +64,19 @@ def own_slot(seconds: np.ndarray, stated: int | None, label: str) -> int:
             f"{step // 60}-minute slots. Correct the time."
         )
     return step // 60
+
+
+def check_one_slot(seconds: np.ndarray, file: np.ndarray, slot: int, labels: list[str]) -> None:
+    """Daily totals beside hourly counts would pass for the hour after midnight."""
+    times = pd.DataFrame({"file": file, "second": seconds}).drop_duplicates()
+    for number, own in times.groupby("file").second:
+        step = int(np.gcd.reduce(own - own.iloc[0])) // 60
+        daily = step == MINUTES_A_DAY and not own.iloc[0] % (60 * step)
+        if step > slot and (daily or (len(own) >= TELLING_TIMES and step <= MAX_SLOT)):
+            raise InputError(
+                f"{labels[number]} has slots of {slot_text(step)}, but other files have "
+                f"{slot_text(slot)}. Leave one kind out, or give each its own table and `slot:`."
+            )
 
 
 def slot_starts(seconds: np.ndarray, kept: np.ndarray, slot: int, at_end: np.ndarray) -> np.ndarray:

@@ -36,10 +36,13 @@ def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame
 
 
 def _tally(
-    rows: Rows, connection: Connection, relation: str, slot: int, ride: str = "NULL::INT"
+    rows: Rows, connection: Connection, relation: str, slot: int, ride: str = ""
 ) -> pd.DataFrame:
-    taps = f"""(SELECT epoch_us(time) // 1000000 AS second, station, direction, count, rule,
-        culprit, fingerprint, file, {ride} AS ride FROM {relation})"""
+    # Even a column of NULLs takes memory, so `count` and `ride` are stored only if they are used.
+    weighed = rows.table.columns.named().keys() & {"count", "entries", "exits"}
+    used = ["count"] * bool(weighed) + [ride] * bool(ride)
+    taps = f"""(SELECT epoch_us(time) // 1000000 AS second, station, direction, rule, culprit,
+        fingerprint, {", ".join(["file", *used])} FROM {relation})"""
     extra = "NULL::BIGINT"
     if rows.table.columns.card and rows.table.duplicates == "drop":
         connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
@@ -47,14 +50,16 @@ def _tally(
         taps = "taps LEFT JOIN repeated USING (fingerprint)"
         extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
     grouped = f"""(
-        SELECT second // {60 * slot} * {60 * slot} AS start, station, direction, count, rule,
+        SELECT second // {60 * slot} * {60 * slot} AS start, station, direction,
+            {"count" if weighed else "NULL::VARCHAR"} AS count, rule,
             min(culprit) AS culprit, count(*) AS taps, count(*) - coalesce({extra}, 0) AS kept,
             min(second) AS first, max(second) AS last, min(file) AS file, max(file) AS last_file,
-            max(ride) AS ride
+            {f"max({ride})" if ride else "NULL::INT"} AS ride
         FROM {taps} GROUP BY 1, 2, 3, 4, 5)"""
     connection.execute(
         f"CREATE OR REPLACE TABLE tally AS FROM {rows.named(_weighed(rows, grouped))}"
     )
+    connection.execute("DROP TABLE IF EXISTS taps")
     rows.check(connection, "tally")
     cell = """make_timestamp(start * 1000000) AS time, station, direction, file, last_file,
         coalesce(first - start, 0)::SMALLINT AS first, coalesce(last - start, 0)::SMALLINT AS last,
