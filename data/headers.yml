@@ -9,44 +9,54 @@ words:
     stesen станция остановка 车站 車站 站点 站點 站名 站号 站號 站台 駅 역명 역번호 역이름 정류장 정류소
   line: line route linea ligne linie linha linia lijn ruta 线路 路线 線路 路線 线别 노선 호선
   device: >
-    device gate terminal turnstile validator vehicle reader entrance door 设备 终端 闸机 车牌 出入口
+    device gate terminal turnstile validator vehicle bike reader entrance door 设备 终端 闸机 车牌 出入口
   card: >
     card user rider token serial seriale ticket customer account usuario tarjeta cartao karte carte
     用户 用戶 卡片 卡号 卡號 票号 카드 カード
   count: >
     count counts cnt ridership riders passengers passenger pax flow inflow outflow volume validations
     taps swipes trips rides journeys people persons users demand footfall traffic quantity qty
-    entries exits boardings alightings ons offs afluencia pasajeros passageiros validaciones
+    entries exits boardings alightings ons offs patronage aantal yolcu embarques desembarques saliti discesi afluencia pasajeros passageiros validaciones
     usuarios viajeros viajes entradas salidas anzahl fahrgaste einsteiger aussteiger voyageurs
     montees descentes entrees sorties passeggeri reizigers instappers uitstappers пассажиры
     客流 人数 人數 人次 流量 运量 運量 승객 인원 人員
   in: >
     in on inflow entry entries enter entered entering entrance boarding boardings board ons geton
-    tapin checkin entrada entradas einsteiger einstieg montees entree entrees instappers вход
+    ingress embarques saliti einstiege subidas giris tapin checkin entrada entradas einsteiger einstieg montees entree entrees instappers вход
     进站 進站 入站 进闸 上车 上車 乗車 入場 승차
   out: >
     out off outflow exit exits exited exiting alighting alightings alight offs getoff tapout
-    checkout salida salidas saida saidas aussteiger ausstieg descentes sortie sorties uscita
+    egress desembarques discesi ausstiege bajadas uit cikis checkout salida salidas saida saidas aussteiger ausstieg descentes sortie sorties uscita
     uitstappers выход 出站 出闸 下车 下車 降車 出場 하차
-  origin: origin origen origem origine from start started begin beginning source 起点 起點 起始 开始 출발
+  origin: origin origen origem origine departure von from start started begin beginning source 起点 起點 起始 开始 출발
   destination: >
-    destination dest destino destinazione to end ended ending until fin ende 终点 終點 目的 结束 結束 도착
-  direction: direction dir inout 方向 进出 進出 승하차 구분
+    destination dest destino destinazione return nach to end ended ending until fin ende 终点 終點 目的 结束 結束 도착
+  direction: direction dir inout is 方向 进出 進出 승하차 구분
   date: date fecha datum data tarikh 日期 日付 일자 날짜
   time: time timestamp datetime ts epoch unix date fecha datum data zeit 时间 時間 时刻 日期
-  hour: hour hr hora heure stunde ora 小时 小時 时段 時段 시간 时 時
+  hour: hour hr hora heure stunde ora uur saat godzina hodina gio час 小时 小時 时段 時段 시간 时 時
   minute: minute min minuto 分钟 分鐘 分
   year: year yr anio ano annee jahr anno 年份 年度 연도 年 년
   month: month mes mois monat mese 月份 月 월
   day: day dia jour tag giorno 日 일
-  id: id no code key nr num number name index unnamed uuid 编号 编码 名称 번호
+  id: id no code key nr name index row unnamed uuid 编号 编码 名称 번호
   total: total totals all sum overall system 合计 合計 总计 總計 합계 총 소계 일계
-  filler: n nb of per daily hourly 量 数 수 총 승객
+  filler: n nb num number of per daily hourly 量 数 수 총 승객
   # These make a column none of the above, such as `card_type`.
   other: >
     type class category kind media fare price amount balance fee cost duration distance age gender
     lat latitude lon lng longitude temp temperature rain precipitation weather weekday week dow
+    average avg mean median remaining upload uploaded created updated issued expiry settlement 등록 上传 结算
     holiday season sequence capacity percent pct ratio 类型 類型 票价 价格 金额 经度 纬度 星期 요일 曜日
+
+# Whole headers, without their spaces and underscores, that are read as other words. A direction
+# whose values do not explain themselves becomes a question.
+read_as: {type: direction, taptype: direction, eventtype: direction, transactiontype: direction,
+          txntype: direction, transtype: direction, 交易类型: direction, 交易類型: direction,
+          stationname: station name, stationid: station id, stopname: stop name, stopid: stop id,
+          startstation: start station, endstation: end station, starttime: start time,
+          endtime: end time, stoptime: end time, cardid: card id, cardno: card no, userid: user id,
+          usertype: user type, t: time, bikeid: bike id}
 
 # A header with several such words is taken for the first of these.
 precedence: [other, station, card, direction, line, device, hour, minute, year, month, day, time,

@@ -13,11 +13,8 @@ from railnb.data.read.spelling import header_key
 
 def side_in_name(sheet: Sheet) -> str | None:
     """By the worksheet, the file or its folder."""
-    return (
-        side_of(sheet.worksheet or "")
-        or side_of(sheet.path.stem)
-        or side_of(sheet.path.parent.name)
-    )
+    names = (sheet.worksheet or "", sheet.path.stem, sheet.path.parent.name)
+    return next(filter(None, map(side_of, names)), None)
 
 
 def tables_of(sheets: list[Sheet], by_name: bool = False) -> list[list[Sheet]]:

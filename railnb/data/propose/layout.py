@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railnb.data.propose.column import KNOWN, WORDS, Column
+from railnb.data.propose.column import KNOWN, WORDS, Column, side_of
 from railnb.data.propose.draft import TIME_ROLES, Draft
 from railnb.data.propose.meaning import find_counts, find_direction, find_places
 from railnb.data.propose.when import find_time, settle_slots
@@ -61,19 +61,23 @@ def _on_grid(draft: Draft) -> bool:
 
 
 def _describe_records(draft: Draft) -> None:
-    find_counts(draft, [c for c in draft.named("count") if c.countable])
+    counts = [c for c in draft.named("count") if c.countable]
+    # One record is a vehicle's load at most. More may be a passenger's number.
+    find_counts(draft, [c for c in counts if side_of(c.name) or c.numbers.median() < 200])
     # An unnamed card has a long number, and comes back. A row's own id never does.
     unnamed = [c for c in draft.named("") if 12 < c.variety < 0.9 * len(c.filled)]
     cards = draft.named("card") or [c for c in unnamed if c.share(r".*\d{4}.*") > 0.5]
     draft.choose("card", sorted(cards, key=lambda c: -c.variety)[:1])
     codes = [c for c in draft.free("number", "text") if c.sense or c.variety < len(c.filled) / 2]
-    find_direction(draft, codes)
+    if not any(c.words & {"destination", "out"} for c in draft.named("station", "destination")):
+        find_direction(draft, codes)
     find_places(draft, codes)
     if (trips := draft.role("destination")) and draft.role("time"):
         later = [c for c in draft.free(draft.role("time")[0].kind) if c.kind != "number"]
         draft.choose("exit_time", [c for c in later if c.words & {"destination", "out"}] or later)
     if not draft.role("card", "count", "entries", "exits", "destination"):
-        draft.choose("count", [c for c in draft.named("") if c in codes and c.countable], True)
+        unnamed = [c for c in draft.named("") if c in codes and c.countable]
+        draft.choose("count", counts + unnamed, or_none=True)
     tapped = draft.role("direction") and not draft.role("count")
     draft.keys["layout"] = "trips" if trips else "taps" if tapped else "boardings"
     draft.set("slot", not draft.role("time", "hour") and "1D", "its rows have no time of day")
@@ -87,6 +91,8 @@ def _describe_counts(draft: Draft) -> None:
     places = draft.named("station", "line", "origin", "destination", "direction")
     keys = [c for c in places if c.kind == "text" or c.kind == "number" and (long or c.variety < 2)]
     keys += [c for c in varying if long and c not in keys and _is_key(c, when)]
+    if not draft.counted and all(c in keys for c in varying):  # small counts come back too
+        keys = [c for c in keys if c is not keys[-1] or c.sense or not c.countable]
     find_direction(draft, keys)
     find_places(draft, keys)
     if not draft.role("station", "origin"):
@@ -97,10 +103,11 @@ def _describe_counts(draft: Draft) -> None:
     named = [c for c in numbers if c.sense == "count"]
     plain = [c for c in named if "?" not in c.words and not c.name[-1].isdigit()]  # not "Exit 5"
     others = _without_total([*draft.counted, *numbers])[len(draft.counted) :]
+    paired = len(others) > 3 and all(split_side(c.name)[1] for c in others)  # `Park in`, `Park out`
     if draft.counted and others:
         question = f"Does {others[0].name} hold no counts? If it does, head it like the others."
         draft.questions[question] = [{"ignore": [c.name for c in draft.free()]}]
-    elif len(others) > 1 and not (plain or draft.role("station", "origin")):
+    elif len(others) > 1 and not draft.role("station", "origin") and (paired or not plain):
         draft.keys["layout"], draft.counted = "wide-stations", others
     elif not draft.counted:
         find_counts(draft, named or [c for c in numbers if c.sense in COUNT_SENSES] or numbers)
@@ -121,9 +128,9 @@ def _without_total(columns: list[Column]) -> list[Column]:
     """Less the column that adds up the others, in whatever language."""
     table = pd.DataFrame({i: c.numbers for i, c in enumerate(columns)}).fillna(0)
     sums = [i for i in table if table[i].any() and (2 * table[i] == table.sum(axis=1)).mean() > 0.9]
-    totals = [
-        c for i, c in enumerate(columns) if i in sums[-1:] or c.words & {"total", "?"} == {"total"}
-    ]
+    sided = [c for c in columns if split_side(c.name)[1]]  # beside these, `Park total` is one too
+    totals = [c for c in columns if "?" not in c.words or (len(sided) > 3 and c not in sided)]
+    totals = [c for c in totals if "total" in c.words] + [columns[i] for i in sums[-1:]]
     return [c for c in columns if c not in totals or len(columns) < 3]
 
 
@@ -143,9 +150,8 @@ def _finish_counts(draft: Draft) -> None:
         raise InputError(f"{draft.first.label}: no column holds counts.")
     for column in draft.role("date", "time")[:1]:
         draft.drop(column, [t for t in column.distinct if t.isalpha()][:5], "totals or notes")
-    for key in draft.role("station") + [
-        c for c in draft.columns if c.name in draft.keys.get("parts", [])
-    ]:
+    parts = [c for c in draft.columns if c.name in draft.keys.get("parts", [])]
+    for key in draft.role("station", "origin", "destination") + parts:
         sums = counted[0].numbers.groupby(key.values).sum()
         whole = (2 * sums == sums.sum()) & (sums > 0) & (len(sums) > 2)
         worded = sums.index.map(loosely).isin(WORDS["total"]) & (len(sums) > 1)
@@ -155,9 +161,8 @@ def _finish_counts(draft: Draft) -> None:
     ones, zeros = (sum((c.numbers == n).sum() for c in counted) for n in (1, 0))
     if (ones >= 10 and not zeros) or draft.role("origin"):
         draft.set("absent", "zero", "the export leaves out slots with no passengers")
-    if (layout := draft.keys["layout"]).startswith("wide"):  # a station may be blank so far
-        draft.set(
-            "ignore", [c.name for c in draft.free() if c.variety or layout != "wide-stations"]
-        )
-        sided = all(split_side(column.name)[1] for column in counted)
+    if draft.counted:
+        by_station = draft.keys["layout"] == "wide-stations"  # where one may be blank so far
+        draft.set("ignore", [c.name for c in draft.free() if c.variety or not by_station])
+        sided = all(split_side(c.name)[1] or " | " in c.name for c in counted)
         draft.set("directions_in_headers", sided and not draft.role("direction"))

@@ -5,15 +5,13 @@ from itertools import combinations
 from railnb.data.propose.column import Column, senses, side_of
 from railnb.data.propose.draft import Draft
 
+PLACES = ("station", "line", "device", "origin", "destination")
+
 
 def find_direction(draft: Draft, options: list[Column]) -> None:
     """Words settle it. Nothing in 0 and 1, or in North and South, says that one is an entry."""
-    options = [
-        c for c in options if c.sense not in ("station", "line", "device", "origin", "destination")
-    ]
-    for column in (
-        c for c in draft.free("text") if c.variety <= 8 and (c in options or c.variety == 1)
-    ):
+    options = [c for c in options if c.sense not in PLACES]
+    for column in (c for c in draft.free("text") if c.variety <= (8 if c in options else 1)):
         ways = {side: [v for v in column.distinct if side_of(v) == side] for side in ("in", "out")}
         if all(ways.values()) or all(side_of(v) and "?" not in senses(v) for v in column.distinct):
             draft.keys |= {"direction": column.name, "directions": ways}
@@ -31,9 +29,8 @@ def find_direction(draft: Draft, options: list[Column]) -> None:
 
 def find_places(draft: Draft, options: list[Column]) -> None:
     """The station, or the two ends of a trip. Of a station's id and name, the more telling."""
-    options = sorted(
-        (c for c in options if c in draft.free()), key=lambda c: (-c.variety, c.kind != "text")
-    )
+    options = [c for c in draft.free() if c in options]
+    options.sort(key=lambda c: (-c.variety, c.kind != "text"))
     named = [c for c in options if c.sense in ("station", "origin", "destination")]
     starts = [c for c in named if c.words & {"origin", "in"}]
     ends = [c for c in named if c.words & {"destination", "out"} and c not in starts]
@@ -64,7 +61,8 @@ def find_counts(draft: Draft, numbers: list[Column]) -> None:
     entries, exits = ([c for c in numbers if side_of(c.name) == side] for side in ("in", "out"))
     both_ways = not draft.role("direction", "origin")
     if both_ways and ((entries and exits) or all(c in entries + exits for c in plainest(numbers))):
-        draft.choose("entries", plainest(entries))
+        unnamed = [c for c in draft.named("") if exits and c.countable]
+        draft.choose("entries", plainest(entries) or unnamed, or_none=not entries)
         draft.choose("exits", plainest(exits))
     elif both_ways and len(numbers) == 2 and not any(c.sense for c in numbers):
         a, b = (column.name for column in numbers)

@@ -6,7 +6,6 @@ from pathlib import Path
 from railnb.data.cityfile import FORMAT, QUESTION, CityFile, Columns
 from railnb.data.overview import in_a_line
 from railnb.data.propose.draft import Draft, Keys
-from railnb.data.read.plausible import Counters
 from railnb.data.read.reading import Reading, read_city
 from railnb.errors import Ambiguous, InputError
 
@@ -40,8 +39,6 @@ def ask_what_reading_shows(draft: Draft, folder: Path) -> Reading | InputError:
     """Whatever the reader finds ambiguous becomes a question."""
     while isinstance(result := attempt([draft.supposing()], folder), Ambiguous):
         draft.questions[result.question] = result.answers
-    if isinstance(result, Counters):
-        raise result
     return result
 
 
@@ -52,9 +49,7 @@ def questions(draft: Draft, folder: Path) -> list[str]:
         lines.append(question)
         for answer in answers:
             result = attempt([draft.supposing(answer)], folder)
-            gives = (
-                in_a_line(result.counts) if isinstance(result, Reading) else f"an error: {result}"
-            )
+            gives = in_a_line(result.counts) if isinstance(result, Reading) else f"error: {result}"
             keys = ", ".join(f"{KEY_OF.get(k, k)}: {as_yaml(v)}" for k, v in answer.items())
             lines += [f"  {keys}", f"    gives {gives}"]
     return lines

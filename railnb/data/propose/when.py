@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from railnb.data.cityfile import MINUTES_A_DAY, clock_text
-from railnb.data.propose.column import Column, kind_of
+from railnb.data.propose.column import NO_YEAR, Column, kind_of
 from railnb.data.propose.draft import DATE_ROLES, Draft
-from railnb.data.read.dates_in_parts import PARTS_OF_A_DATE, date_in_name
+from railnb.data.read.dates_in_parts import PARTS_OF_A_DATE, date_in_name, unordered_date
 from railnb.data.read.spelling import parse_clock, split_side
 from railnb.errors import InputError
 
@@ -33,12 +33,11 @@ def find_time(draft: Draft) -> None:
 
 
 def _times_in_headers(draft: Draft) -> str:
-    def headed(pattern: str) -> list[Column]:
-        return [c for c in draft.columns if re.fullmatch(pattern, split_side(c.name)[0])]
-
-    kinds = {c: kind_of(split_side(c.name)[0]) for c in draft.columns}
+    label = {c: split_side(c.name)[0] for c in draft.columns}
+    kinds = {c: kind_of(label[c]) for c in label}
     dates, clocks = ([c for c in kinds if kinds[c] == kind] for kind in ("date", "clock"))
-    bare, days = headed(r"[0-2]?\d|[012]\d(00|15|30|45)"), headed(r"\d\d?([/月월]\d\d?)?[日일]?")
+    bare = [c for c in label if re.fullmatch(r"T?[0-2]?\d|[012]\d(00|15|30|45)", label[c])]
+    days = [c for c in label if re.fullmatch(r"\d\d?([/月월]\d\d?)?[日일]?", label[c])]
     if len(days) >= 28 and not (draft.free("date", "stamp") or draft.named("day")):
         dates, draft.keys["dated"] = days, "name"
     if len(dates) >= 2:
@@ -57,17 +56,16 @@ def _find_date(draft: Draft) -> None:
     parts = {part: columns[0] for part in PARTS_OF_A_DATE if (columns := draft.named(part))}
     if dates := draft.free("date", "stamp"):
         draft.keys["date"] = (date := _earliest(dates)).name
-        lacking = int(date.share(r"\d\d?\D ?\d\d?\D?") > 0.9)
+        lacking = int(date.share(NO_YEAR) > 0.9)
     elif "day" in parts and parts["day"].share(r"[0-3]?\d\D?") > 0.9:
         draft.keys |= {role: column.name for role, column in parts.items()}
         lacking = 3 - len(parts)
     else:
         lacking = 3
-    if lacking and not date_in_name(draft.first, lacking):
+    if lacking and not (date_in_name(draft.first, lacking) or unordered_date(draft.first)):
         raise InputError(
-            f"{draft.first.label}: no column holds whole dates, and its name does not complete "
-            "them. A typical day or monthly totals cannot be forecast. If only the date or the "
-            "year is missing, put it in the name, as in counts-2024-03-04.csv."
+            f"{draft.first.label}: no column holds whole dates. Add one, or name the file like "
+            "counts-2024-03-04.csv. A typical day or monthly totals cannot be forecast."
         )
     draft.set("dated", lacking and "name", "the name gives what the columns lack")
 
@@ -78,15 +76,16 @@ def _find_clock(draft: Draft) -> None:
     compact = [c for c in draft.named("hour", "time") if c.share(r"\d{3,6}") > 0.8]
     if clocks := draft.free("clock") or compact:
         draft.keys["time"] = _earliest(clocks).name
-    elif hours:
-        draft.keys["hour"] = _earliest(hours).name
+    elif sure := [c for c in hours if c.sense == "hour" or "?" not in c.words]:  # not `time_slot`
+        draft.keys["hour"] = _earliest(sure).name
     elif draft.joined(*DATE_ROLES).duplicated().any():
-        draft.choose("hour", [c for c in draft.named("") if c.within(0, 29)], or_none=True)
+        draft.choose("hour", [c for c in draft.named("", "time") if c.within(0, 29)], or_none=True)
     draft.choose("minute", draft.named("minute") if draft.role("hour") else [])
 
 
 def _earliest(columns: list[Column]) -> Column:
     """The one that a header calls the start, or else the earlier. Upload times are few."""
+    columns = [c for c in columns if c.sense != "other" and "utc" not in c.name.lower()] or columns
     columns = [c for c in columns if 3 * c.variety >= max(each.variety for each in columns)]
     padded = {c: c.values.str.replace(r"\b(\d)\b", r"0\1", regex=True) for c in columns}
     earlier = {c: ((padded[c] < padded[columns[0]]) & (c.values != "")).mean() for c in columns}
@@ -113,8 +112,9 @@ def settle_slots(draft: Draft) -> None:
         draft.set("next_day_before", clock_text(limit), "these hours follow the evening")
     first, last, words = minute.iloc[0], minute.iloc[-1], column.words if column else set()
     # 01:00 to 24:00, or 06:15 to 22:00, is one slot later than people would begin and end.
-    late = first % 60 == step < 30 and not last % 60
-    late |= last == MINUTES_A_DAY or (first, last) == (step, 0)
+    spans = ((first, last), (minute.min(), minute.max()))  # rows may be in any order
+    late = any(a % 60 == step < 30 and not b % 60 or b == MINUTES_A_DAY for a, b in spans)
+    late |= (first, last) == (step, 0)
     if "destination" in words:
         draft.set("time_marks", "end", "its header says so")
     elif late and "origin" not in words and not re.search(r"(?i)[-–~至]|to", rows.text.iloc[0]):

@@ -7,7 +7,6 @@ from pathlib import Path
 from railnb.data.cityfile import QUESTION
 from railnb.data.overview import at_a_glance, dropped
 from railnb.data.propose import trial
-from railnb.data.propose.column import side_of
 from railnb.data.propose.draft import Draft, Keys
 from railnb.data.propose.groups import file_names, side_in_name, tables_of
 from railnb.data.propose.layout import describe
@@ -18,6 +17,7 @@ from railnb.errors import InputError, listed
 from railnb.resources import ROOT
 
 TEMPLATE = ROOT / "data" / "city-template.yml"
+SIDED_KEYS = {"direction", "entries", "exits", "origin", "directions_in_headers"}
 
 
 class Proposal(list[str]):
@@ -57,7 +57,7 @@ def init(files: Sequence[str | Path], output: str | Path) -> Proposal:
     drafts, notes = [], []
     for group in tables_of(sheets):
         try:
-            found = [_draft(group, sheets, given, folder)]
+            found = [_draft(group, sheets, given, folder, ask=False)]
         except InputError as error:
             if not group[0].worksheet or len(group) == len(sheets):  # a workbook may have notes
                 raise
@@ -75,8 +75,7 @@ def init(files: Sequence[str | Path], output: str | Path) -> Proposal:
     notes += [f"Columns not used: {', '.join(unused)}"] * bool(unused)
     asked = [line for draft in drafts for line in trial.questions(draft, folder)]
     lines = _lines(output.stem, drafts) + list(map(_comment, asked + notes))
-    with output.open("x", encoding="utf-8") as file:
-        file.write("\n".join(lines) + "\n")
+    output.write_text("\n".join(lines) + "\n", encoding="utf-8")
     proposal = Proposal(line.strip() for line in lines if QUESTION in line and line[0] != "#")
     if not isinstance(result, InputError):
         asked = asked or [at_a_glance(result.counts), *dropped(result.ledger)]
@@ -86,31 +85,19 @@ def init(files: Sequence[str | Path], output: str | Path) -> Proposal:
     return proposal
 
 
-def _draft(
-    own: list[Sheet], every: list[Sheet], given: list[str], folder: Path, ask: bool = False
-) -> Draft:
+def _draft(own: list[Sheet], every: list[Sheet], given: list[str], home: Path, ask: bool) -> Draft:
     describe(draft := Draft(own))
     first, side = draft.first, side_in_name(draft.first)
-    draft.keys["files"] = file_names(own, given, folder)
+    draft.keys["files"] = file_names(own, given, home)
     if any(sheet.path == mine.path for sheet in every if sheet not in own for mine in own):
         draft.keys["sheets"] = list(dict.fromkeys(sheet.worksheet for sheet in own))
     if all(sheet.encoding == first.encoding != "utf-8" for sheet in own):
         draft.set("encoding", first.encoding, "a guess: check the stations' names")
     if first.header_rows != 1:
         draft.keys |= {"header_rows": 2} if first.header_rows else {"header": False}
-    if not draft.supposing().keys() & {
-        "direction",
-        "entries",
-        "exits",
-        "origin",
-        "directions_in_headers",
-    }:
+    if not draft.supposing().keys() & SIDED_KEYS:
         # `out.csv` may be any program's output, unless there are entries beside it.
-        vague = (
-            side == "out"
-            and len(own) == len(every)
-            and side_of(re.sub(r"(?i)out|off", "", first.label)) != "out"
-        )
+        vague = side == "out" and own == every and re.search(r"(?i)out|off", first.label)
         sides = [{"side": each} for each in (("in", "out") if ask or vague else [side or "in"])]
         draft.settle(f"Does {first.label} hold entries or exits?", sides)
         draft.comments["direction"] = "by the name" if side else "entries; for exits, write out"

@@ -33,7 +33,8 @@ def cell_kind(cell: str) -> str:
     day = re.split(r"[ T日午前後]\d\d?[:时時h]", cell)[0]
     if any(parse_date(day, order) for order in DATE_ORDERS):
         return "date"
-    return "clock" if parse_clock(cell) else "text"
+    line = re.fullmatch(r"[Tt]\d\d?", cell)  # T1 is more often a tram than an hour
+    return "clock" if parse_clock(cell) and not line else "text"
 
 
 def find_header(rows: list[list[str]], wanted: Sequence[str], height: int | None) -> Header:

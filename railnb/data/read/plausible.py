@@ -12,10 +12,6 @@ from railnb.errors import InputError
 TELLING_CELLS = 24
 
 
-class Counters(InputError):
-    """The counts are meter readings."""
-
-
 def check_plausible(counts: Counts, rows: Rows) -> None:
     """`rows` is the city's first table, whose columns the messages name."""
     values = counts.values[:: len(counts.values) // 50 + 1]  # fifty series tell as much as all
@@ -30,7 +26,7 @@ def check_plausible(counts: Counts, rows: Rows) -> None:
             "counts. Name the column that does, under `columns:`."
         )
     elif _only_rises(values, counts.slot):
-        raise Counters(
+        raise InputError(
             f"{rows.label}: the numbers in {column} only ever rise, so they are readings of "
             "cumulative counters, not passengers. Export the differences between readings."
         )

@@ -9,7 +9,7 @@ from railnb.data.read.dates_in_parts import date_cell, with_year
 from railnb.data.read.header import SEEN_COLUMNS, cell_kind
 from railnb.data.read.sheet import Sheet
 from railnb.data.sql import literal, one_of
-from railnb.errors import InputError
+from railnb.errors import Ambiguous, InputError
 
 NO_CARD = ("", "-", "NaN", "nan", "NULL", "null", "N/A", "n/a")
 Roles = dict[str, str]  # SQL for each role
@@ -123,9 +123,8 @@ def _wide_columns(sheet: Sheet, table: Table) -> list[Roles]:
             or skipped & {*map(spelling.fold, (name, label))}
         ):
             continue
-        if role != "station" and not (
-            re.search(r"\d", label) and (table.dated or cell_kind(label) != "text")
-        ):
+        timely = table.dated or cell_kind(label) != "text" or spelling.parse_clock(label)
+        if role != "station" and not (re.search(r"\d", label) and timely):
             raise InputError(
                 f"{sheet.label}: column '{name}' is not a {role}. List it in `ignore:`."
             )
@@ -134,4 +133,20 @@ def _wide_columns(sheet: Sheet, table: Table) -> list[Roles]:
         spread.append({role: text, "count": _number(sheet, f"c{i}")} | direction)
     if not spread:
         raise InputError(f"{sheet.label} has no columns of counts.")
+    if table.directions_in_headers and not table.directions:
+        _check_lower_labels(sheet)
     return spread
+
+
+def _check_lower_labels(sheet: Sheet) -> None:
+    """Under each station of a two-row header, words that we do not know may be the directions."""
+    unknown = (name for name in sheet.names if " | " in name and not spelling.split_side(name)[1])
+    labels = dict.fromkeys(name.split(" | ")[-1] for name in unknown)
+    if len(words := [word for word in labels if spelling.fold(word) not in spelling.TOTALS]) > 1:
+        a, b = words[:2]
+        codes = ({"in": a, "out": b}, {"in": b, "out": a}, {"in": "*"})
+        raise Ambiguous(
+            f"{sheet.label}: which of the headers '{a}' and '{b}' is an entry? Set `directions:`.",
+            "Which header is an entry? * is all.",
+            [{"directions": each} for each in codes],
+        )

@@ -15,10 +15,12 @@ TOTALS = (
 DIRECTION_WORDS = {
     "in": (
         *("in", "entry", "entries", "enter", "entrada", "entradas", "boarding", "boardings"),
+        *("on", "ons", "inflow", "einsteiger", "montées", "entrées", "embarques", "入場"),
         *("进站", "進站", "入站", "上车", "上車", "乗車", "승차"),
     ),
     "out": (
         *("out", "exit", "exits", "salida", "salidas", "alighting", "alightings"),
+        *("off", "offs", "outflow", "aussteiger", "descentes", "sorties", "desembarques", "出場"),
         *("出站", "下车", "下車", "降車", "하차"),
     ),
 }
@@ -30,7 +32,7 @@ MISSING = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "non
 _YEAR_FIRST = re.compile(r"(\d{4})(?:\s*[-/.年년]\s*(\d\d?)\s*[-/.月월]\s*(\d\d?)|(\d\d)(\d\d))\D*")
 _YEAR_LAST = re.compile(r"[^\W\d]*[,. ]*(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\D*")
 _CLOCK = re.compile(
-    r"(?:h|hour|hr|t)?[ _]?(\d\d?)(?:\s*[:.h时時点點시]\s*(?:(\d\d)分?(?::(\d\d))?)?)?"
+    r"(?:h|he|hour|hr|t)?[ _]?(\d\d?)(?:\s*[:.h时時点點시]\s*(?:(\d\d)分?(?::(\d\d))?)?)?"
     r"\s*(?:([ap])\.? ?m\.?|h|uhr)?\s*(z|utc|gmt)?(.*)"
 )
 _RANGE_END = re.compile(r"\s*(?:[-–~〜至]|to)\s*\d\d?\D{0,2}(?:\d\d)?(?::\d\d)?\D{0,3}")
@@ -124,6 +126,9 @@ def parse_clock(text: str, stamped: bool = False) -> tuple[int, int | None] | No
     hour, minute, second = (int(part or 0) for part in found.groups()[:3])
     half, utc, rest = found.groups()[3:]
     hour = hour % 12 + 12 * (half == "p") if half else hour
+    if not half and (end := re.fullmatch(r"\D+(\d\d?)(?::\d\d)? ?([ap])\.?m\.?", rest)):
+        until = int(end[1]) % 12 + 12 * (end[2] == "p")  # 11-12 pm starts in the morning
+        hour = (until - (until - hour) % 12) % 24
     seconds, offset = 3600 * hour + 60 * minute + second, 0 if utc else None
     if hour > 30 or minute > 59 or second > 59:
         return None

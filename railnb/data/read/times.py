@@ -17,6 +17,7 @@ from railnb.errors import Ambiguous, InputError
 
 _ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?"
 UNIX_TIME = r"1[0-8]\d{8}(\d{3}){0,3}(\.\d+)?"  # in seconds, or thousandths of them
+_IN_UTC = re.compile(r"(UTC|GMT|Utc|(?<![a-z])(utc|gmt))(?![a-z]| ?[+-] ?\d)")  # as a header says
 HALF_DAYS = {"AM": r"上午|午前|오전|\ba\.?m\.?", "PM": r"下午|午後|오후|\bp\.?m\.?"}
 
 
@@ -36,10 +37,11 @@ def with_time(
     """
     split = is_split(table)
     sample = connection.sql(f"SELECT {column} FROM {source} WHERE {column} IS NOT NULL LIMIT 500")
-    if str(sample.types[0]).startswith("TIMESTAMP") and not split:
+    in_utc = _IN_UTC.search(getattr(table.columns, column) or table.columns.hour or "")
+    if str(sample.types[0]).startswith("TIMESTAMP") and not (split or in_utc):
         return f"(SELECT *, {column}::TIMESTAMP AS {column}_at, 0 AS {column}_offset FROM {source})"
     texts = [str(text).strip() for (text,) in sample.fetchall() if re.search(r"\d", str(text))]
-    if not (split or thorough) and all(re.fullmatch(_ISO, text) for text in texts):
+    if not (split or thorough or in_utc) and all(re.fullmatch(_ISO, text) for text in texts):
         at = f"CASE WHEN strlen({column}) IN (16, 19) THEN try_cast({column} AS TIMESTAMP) END"
         return f"(SELECT *, {at} AS {column}_at, 0 AS {column}_offset FROM {source})"
 
@@ -49,6 +51,8 @@ def with_time(
     dates = _dates([day for day, _ in found if day is not None], table, label)
     clocks = _clocks([clock for _, clock in found if clock is not None], stamped=not split)
     _check_half_days(dates, clocks, label)
+    if in_utc and clocks.seconds.nunique() > 1:  # dates alone stay as they are
+        clocks["zone"] = clocks.zone.fillna(0)
     if not timezone and set(clocks.zone.dropna()) == {0}:
         raise Ambiguous(
             f"{label}: the times are in UTC, and service days are local. "
