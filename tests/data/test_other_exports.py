@@ -49,6 +49,10 @@ PLAIN = {
     "Russian": at(Дата=TIME.date, Час=TIME.hour),
     "UTC beside local": at(time_utc=LONG.time - pd.Timedelta("9h"), time_local=LONG.time),
     "an earlier time that is no slot": at(created=LONG.time - pd.Timedelta("2D"), time=LONG.time),
+    "hours as floats": at(date=TIME.date, hour=TIME.hour * 1.0),
+    "a total row that sums the hours": pd.concat(
+        [at(date=TIME.date, hour=TIME.hour), pd.DataFrame({"date": ["Total"], "hour": [1215]})]
+    ),
     "6-7 pm": by_hour(twelve_hour_range),
     "T06": by_hour("T{:02d}".format),
     "an average and a share": WIDE.assign(Average=WIDE.S0 + 1, **{"S0 % of usual": 97}),
@@ -173,6 +177,25 @@ def test_daily_totals_beside_hourly_counts_are_refused(tmp_path):
     daily = LONG.groupby([TIME.normalize(), "station"])["count"].sum().reset_index()
     with pytest.raises(railnb.InputError, match="b.csv has slots of a day"):
         read(tmp_path, {"a.csv": LONG, "b.csv": daily})
+
+
+@pytest.mark.parametrize(("column", "cell"), [("hour", "#DIV/0!"), ("count", "inf")])
+def test_one_broken_cell_is_named_and_changes_no_role(tmp_path, column, cell):
+    frame = at(date=TIME.date, hour=TIME.hour).astype(str)
+    frame.loc[0, column] = cell
+    with pytest.raises(railnb.InputError, match=f"row 2: .*{cell}"):
+        read(tmp_path, frame)
+
+
+def test_dates_as_headers_beside_names_under_an_unknown_one(tmp_path):
+    daily = LONG.groupby(["station", TIME.date])["count"].sum().unstack()
+    city = read(tmp_path, daily.rename_axis("asema").reset_index())
+    assert list(city.counts.series.station) == ["S0", "S1", "S2"]
+
+
+def test_a_name_has_its_accents_as_they_are_typed():
+    city = railnb.load(HOURLY.replace("S0", "Ope\u0301ra"), stations=["Op\u00e9ra"])
+    assert totals(city) == {"in": LONG["count"][LONG.station == "S0"].sum()}
 
 
 def test_large_counters_are_refused(tmp_path):

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railnb.data.propose.column import KNOWN, WORDS, Column, side_of
+from railnb.data.propose.column import KNOWN, Column, senses, side_of
 from railnb.data.propose.draft import TIME_ROLES, Draft
 from railnb.data.propose.meaning import find_counts, find_direction, find_places
 from railnb.data.propose.when import find_time, settle_slots
-from railnb.data.read.spelling import header_key, loosely, split_side
+from railnb.data.read.spelling import header_key, split_side
 from railnb.errors import InputError
 
 COUNT_SENSES = ("", "count", "total")
@@ -118,7 +118,8 @@ def _describe_counts(draft: Draft) -> None:
 def _is_key(column: Column, when: pd.Series) -> bool:
     """A key's values come back at most times, and a count's or a row number's do not."""
     if column.kind != "number" or column.sense in ("count", "total", "device"):
-        return column.sense not in ("count", "total") and column.variety < len(when) / 2
+        most = len(when) / min(when.nunique(), 2)  # with dates as headers, a name may stand once
+        return column.sense not in ("count", "total") and column.variety <= most
     times = when.groupby(column.values).nunique().median()
     unique = not (when + "|" + column.values).duplicated().any()
     return bool(times > 0.5 * when.nunique() or (unique and times >= 20))
@@ -137,11 +138,10 @@ def _without_total(columns: list[Column]) -> list[Column]:
 def _find_parts(draft: Draft, keys: list[Column]) -> None:
     """What else tells a file's rows apart. Files that overlap must not add up."""
     rows = draft.joined(*TIME_ROLES, "station", "direction", "origin", "destination")
-    parts: list[str] = []
-    for column in (c for c in keys if c in draft.free()):
+    for column in [c for c in keys if c in draft.free()]:
         if (rows + "|" + column.values).nunique() > rows.nunique() or column.sense == "line":
-            rows, parts = rows + "|" + column.values, [*parts, column.name]
-    draft.set("parts", parts, "rows that differ only here are added up")
+            rows, parts = rows + "|" + column.values, [*draft.keys.get("parts", []), column.name]
+            draft.set("parts", parts, "rows that differ only here are added up")
 
 
 def _finish_counts(draft: Draft) -> None:
@@ -153,9 +153,9 @@ def _finish_counts(draft: Draft) -> None:
     parts = [c for c in draft.columns if c.name in draft.keys.get("parts", [])]
     for key in draft.role("station", "origin", "destination") + parts:
         sums = counted[0].numbers.groupby(key.values).sum()
-        whole = (2 * sums == sums.sum()) & (sums > 0) & (len(sums) > 2)
-        worded = sums.index.map(loosely).isin(WORDS["total"]) & (len(sums) > 1)
-        draft.drop(key, list(sums.index[whole | worded]), "totals")
+        whole = (sums / sums.sum() == 0.5) & (len(sums) > 2 and not draft.role("origin"))
+        worded = [len(sums) > 1 and senses(v) & {"total", "?"} == {"total"} for v in sums.index]
+        draft.drop(key, list(sums.index[whole | np.array(worded)]), "totals")
     codes = {text for c in counted for text in c.filled[c.numbers.isin((-1, -9, -99, -999, -9999))]}
     draft.set("missing", sorted(codes), "taken to mean no data")
     ones, zeros = (sum((c.numbers == n).sum() for c in counted) for n in (1, 0))

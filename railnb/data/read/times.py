@@ -141,9 +141,11 @@ def _check_half_days(dates: pd.DataFrame, clocks: pd.DataFrame, label: str) -> N
 
 
 def _clocks(texts: list[str], stamped: bool) -> pd.DataFrame:
-    # Bare numbers are H, HMM or HMMSS, by the longest of them, with leading zeros lost.
-    digits = max((len(text) for text in texts if text.isdecimal()), default=0)
-    padded = [text.zfill(digits + digits % 2) if text.isdecimal() else text for text in texts]
+    # Bare numbers are H, HMM or HMMSS, with leading zeros lost. The second longest tells which,
+    # since the longest may be the column's sum.
+    bare = [re.sub(r"^(\d+)\.0$", r"\1", text) for text in texts]
+    digits = min(sorted(len(text) for text in set(bare) if text.isdecimal())[-2:], default=0)
+    padded = [text.zfill(digits + digits % 2) if text.isdecimal() else text for text in bare]
     midnight = (0, None) if stamped else None  # a spreadsheet drops the clock there
     read = [(spelling.parse_clock(t, stamped) if t else midnight) or (None, None) for t in padded]
     frame = pd.DataFrame(read, columns=["seconds", "zone"], dtype="Int64")

@@ -1,6 +1,7 @@
 """One station under several spellings."""
 
 from itertools import combinations
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ def twin_spellings(cells: pd.DataFrame, aliases: dict[str, str]) -> dict[str, st
     """
     used = cells.station.value_counts()
     first = {fold(name): new for old, new in aliases.items() for name in (old, new)}
-    usual = {name: first.setdefault(fold(name), name) for name in used.index[used > 0]}
+    usual = {n: first.setdefault(fold(n), normalize("NFC", n)) for n in used.index[used > 0]}
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(usual.values()):
         alike.setdefault(loosely(name), []).append(name)
