@@ -6,7 +6,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book audit test test-peers test-oldest lint verify verify-audit expected lab bench
+.PHONY: book audit test test-browser test-peers test-oldest lint verify verify-audit expected lab bench
 
 book: $(READY)
 	$(BIN)/railnb build -o _build/book
@@ -16,6 +16,9 @@ audit: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist loadfile
+
+test-browser: $(READY)
+	$(BIN)/pytest -n auto tests/browser/test_pages.py
 
 test-peers: .peers/.railnb
 	.peers/bin/pytest tests/models/test_peers.py

@@ -11,8 +11,18 @@ launch_buttons:
   binderhub_url: ""
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
+    # Jupyter Book's own list has sphinx_thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinxcontrib.bibtex
     nb_render_markdown_format: myst
     nb_merge_streams: true
     myst_heading_anchors: 3
@@ -22,6 +32,7 @@ sphinx:
     html_static_path: [book/static]
     html_show_search_summary: false  # summaries need a server; the results do not
     html_css_files: [railnb.css]
+    html_js_files: [railnb.js]
     html_theme_options:
       navbar_persistent: []
       use_fullscreen_button: false

@@ -8,582 +8,521 @@
 #     part: Five papers
 #     position: 1
 #     cities: [nanjing-sim]
-#     cost: 3
+#     cost: 2
 #     needs: {workdays: 4, slots: 8}
 #     ranges:
 #       concepts: [1, 99]
 #     paper: Cloud model
-#     headline: [arima, kindest, baseline]
 #     figures: {values: 952, days: 14, hours: 17, concepts: 9}
 #     claims:
 #     - id: arima
 #       claim: The cloud model beats ARIMA
-#       printed: MAPE 3.33%, MAD 184.8, error SD 229.1, all below ARIMA's
-#       measure: MAE saved
-#     - id: kindest
-#       claim: Our kindest reading of the cloud model beats ARIMA
-#       printed: the same
-#       measure: MAE saved
+#       printed: MAPE 3.33%; ARIMA's figures are lost from our copy
+#       measure: '% of ARIMA''s MAE saved'
+#       primary: true
+#     - id: one-day
+#       claim: One earlier day is enough for it to beat ARIMA
+#       printed: stated, with no figure
+#       measure: '% of ARIMA''s MAE saved'
+#     - id: more-days
+#       claim: Several earlier days beat one
+#       printed: stated, with no figure
+#       measure: '% of the one-day MAE saved'
 #     - id: seasonal
 #       claim: The cloud model beats a seasonal ARIMA (our question)
 #       printed: not tested
-#       measure: MAE saved
-#     - id: one-day
-#       claim: One earlier day is enough for it to beat ARIMA
-#       printed: stated, no figure
-#       measure: MAE saved
-#     - id: more-days
-#       claim: Several earlier days beat one
-#       printed: stated, no figure
-#       measure: MAE saved
+#       measure: '% of its MAE saved'
 #     - id: baseline
-#       claim: The cloud model beats the mean profile (our question)
+#       claim: The cloud model beats the profile (our question)
 #       printed: not tested
-#       measure: MAE saved
+#       measure: '% of the profile''s MAE saved'
 # ---
 
 # %% [markdown]
 # # The cloud model
 #
-# It is nine in the morning, and a dispatcher wants the line's entries for the rest of the day.
-# [Fu, Wang, Zhang and Xu](../book/references.md) answer with rules in words, such as "if it is
-# the evening peak, the flow is high", and use *clouds* to turn the words into numbers. On
-# Nanjing's Line 2 they report a MAPE of 3.33%, better than ARIMA, and say that one earlier day is
-# enough.
+# It is nine in the morning, and a dispatcher wants the line's entries for the rest of the day. An
+# old hand would answer in words: "late morning is quiet, and the evening peak is high". [Fu,
+# Wang, Zhang and Xu](../book/references.md) build a forecaster out of such sentences. Their tool
+# for turning a vague word into a number is called a *cloud*. On Nanjing's Line 2 they report a
+# MAPE of 3.33%, better than ARIMA, and say that one earlier day of data is enough.
 #
-# You will build each generator, cut a day into concepts, and test the rules against the rival
-# that the paper leaves out: the plain mean of earlier days. The paper's formulas were lost from
-# the copy we worked from, so steps marked *reconstructed* are our reading.
+# You will learn what a cloud is, cut a day into a few concepts, and build the rules that link
+# times to flows. Then you will test them against the rival that the paper leaves out, the plain
+# profile. The paper's formulas were lost from our copy, so steps marked *reconstructed* are our
+# reading, and we measure at the end how much each one matters.
 
 # %% tags=["parameters"]
 source = "nanjing-sim"
 station = ""  # by default the total of all stations, as in the paper
-test_from = ""  # the first day of the test week
+test_from = ""  # the first test day; by default all but the early days
 concepts = 9  # how many time concepts are kept
-seed = 0  # for random draws and samples
+seed = 0  # for random draws
 
 # %% tags=["hide-input"]
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from railnb.evaluation.comparison import compare
-from railnb.evaluation.metrics import score
-from railnb.evaluation.protocol import week_to_test
-from railnb.evaluation.significance import advantage
-from railnb.gaps import mask_like, mean_of
-from railnb.models.base import Band, require
-from railnb.models.cloud import CloudModel, generators
+from railnb.evaluation.protocol import Protocol
+from railnb.evaluation.studies import cloud as paper
+from railnb.gaps import mean_of
+from railnb.models.base import require
+from railnb.models.cloud import CloudModel
 from railnb.models.cloud.concepts import bell, peak_transform, promote
-from railnb.models.cloud.rules import Rules
-from railnb.models.sarima import Sarima, fit_arma
+from railnb.models.cloud.generators import Cloud, backward, forward, trend_share
+from railnb.models.cloud.rules import Clock, fire, flow_cloud, follow_trend
 from railnb.publish import plots
 from railnb.publish.page import Page
 
 page = Page("cloud", source)
 
 # %% [markdown]
-# ## The data
+# ## A look at the data
 #
-# Like the paper, we take workdays alone and set one aside. Its counts before 09:00 are known, and
-# the rest are to be forecast.
+# The method rests on one observation: each workday is nearly a copy of the last. Days off have
+# another shape, so the paper models them apart and reports only workdays. We do the same.
 #
-# In the code, `today` is that day, `history` holds up to eight days before it, and `profile` is
-# their mean.
+# We set one workday aside and call its counts `today`. Those before 09:00 are known, and the rest
+# are to be forecast. `history` holds up to eight workdays before it, and `mean_day` is their
+# mean.
 
 # %% tags=["hide-input"]
-counts = page.city.counts
-end = counts.days[week_to_test(counts, test_from)[-1]]
-workdays = counts.on(np.flatnonzero(counts.workday & (counts.days <= end))[-18:])
-line = workdays.total()
-if station or np.isnan(line.values).mean() > 0.2:  # one gap anywhere spoils a total
-    line = workdays.pick(station)
-require(len(line.days) >= 4, f"It needs 4 workdays up to {end.date()}.")
-flow, day = line.values[0], len(line.days) - 2
-origin = int(np.clip(np.searchsorted(line.minutes, 9 * 60), 3, line.per_day - 4))
-model = CloudModel(concepts=concepts, seed=seed)
-history, today = flow[max(0, day - model.history_days) : day], flow[day]
-profile = np.nan_to_num(mean_of(history, 0))
+line = paper.whole_line(page.city.counts, station)
+protocol = Protocol.of(line, test_from)
+week, model = protocol.week, CloudModel(concepts=concepts, seed=seed)
+workdays = np.flatnonzero(line.workday[: week[-1] + 1])
+require(len(workdays) >= 3, "It needs a workday to test on, after two others.")
+history, today = line.values[0, workdays[-9:-1]], line.values[0, workdays[-1]]
+mean_day, nine = np.nan_to_num(mean_of(history, 0)), paper.nine_oclock(line)
+slots, date = np.arange(line.per_day), line.days[workdays[-1]].date()
 
-# %% tags=["hide-input"]
-axes = plots.day(
-    line, {"mean of earlier days": profile, f"{line.days[day].date()}": today}
-)
-axes.plot(line.minutes, history.T, color=plots.GREY, linewidth=0.4, zorder=0)
+axes = plots.clock(plots.flow_label(line))
+for name, colour, works in (("workdays", 0, True), ("days off", 1, False)):
+    for i, day in enumerate(week[line.workday[week] == works]):
+        axes.plot(
+            line.minutes,
+            line.values[0, day],
+            color=plots.COLOURS[colour],
+            linewidth=0.9,
+            label=None if i else name,
+        )
 page.figure(
-    axes, f"Workdays at {line.labels[0]}. Each thin line is one earlier day."
+    axes,
+    f"One week at {line.labels[0]}, with a line for each day. The closer the lines "
+    "of one colour lie, the better any method built on earlier days can do.",
 )
 
 # %% [markdown]
 # ## What a cloud is
 #
-# "About 1,000 passengers" is vague, and people differ on how vague. A **cloud** $(Ex, En, He)$
-# holds both facts. The *expectation* $Ex$ is the most typical value, the *entropy* $En$ is the
-# width of the concept, and the *hyper-entropy* $He$ is the uncertainty of that width.
+# "About 1,000 passengers" is vague in two ways. It covers a range, and people disagree on how
+# wide that range is. A **cloud** holds both facts in three numbers:
 #
-# The **forward generator** draws a width $\sigma \sim N(En, He^2)$ and then a *drop*
-# $x \sim N(Ex, \sigma^2)$, whose *certainty* of belonging to the concept is
+# - the **expectation** $Ex$, the most typical value;
+# - the **entropy** $En$, the width of the concept, much like a standard deviation;
+# - the **hyper-entropy** $He$, which says how uncertain that width is.
+#
+# The *forward generator* turns a cloud into examples, called *drops*. For each drop it first
+# draws a width $s$ from a normal distribution with mean $En$ and standard deviation $He$. Then it
+# draws a value $x$ around $Ex$ with that width. The drop's **certainty** says how well it fits
+# the concept, from 0 to 1:
 #
 # $$
-# \mu = \exp\left(-\frac{(x - Ex)^2}{2\sigma^2}\right). \tag{1}
+# \mu = \exp\left(-\frac{(x - Ex)^2}{2 s^2}\right). \tag{1}
 # $$
-
-# %%
-about_1000 = generators.Cloud(ex=1000.0, en=100.0, he=15.0)
-x, certainty = generators.forward(about_1000, drops=800, seed=seed)
+#
+# With $Ex = 1000$ and $s = 100$, a drop at 1,100 lies one width out, and has
+# $\mu = e^{-1/2} = 0.61$.
 
 # %% tags=["hide-input"]
+page.source(Cloud.spreads, forward)
+about_1000 = Cloud(ex=1000.0, en=100.0, he=15.0)
 axes = plots.axes("Drop (passengers)", "Certainty")
-axes.plot(x, certainty, ".", markersize=3)
+axes.plot(*forward(about_1000, 800, seed), ".", markersize=3)
 page.figure(
     axes,
-    "Drops of an invented cloud. With He = 0 they would lie on one bell curve.",
+    "Drops of the invented cloud (1000, 100, 15). Notice the blur on the slopes: "
+    "each drop has its own width. With He = 0 they would lie on one bell curve.",
     simulated=False,
 )
 
 # %% [markdown]
-# The **backward generator** goes from data to a cloud. With $S^2$ the sample variance,
+# The *backward generator* goes the other way, from data to a cloud. Write $\bar{x}$ for the mean,
+# $m$ for the mean distance from it, and $S^2$ for the sample variance:
 #
 # $$
-# Ex = \bar{x}, \quad En = \sqrt{\pi/2}\;\overline{|x - Ex|}, \quad He = \sqrt{S^2 - En^2}. \tag{2}
+# \begin{aligned}
+# Ex &= \bar{x}, \qquad En = \sqrt{\pi/2}\; m, \\
+# He &= \sqrt{S^2 - En^2}.
+# \end{aligned} \tag{2}
 # $$
 #
-# In small samples $S^2$ is often below $En^2$, and we then take $He = 0$.
-
-# %%
-recovered = generators.backward(x)
+# For a normal distribution, $\sqrt{\pi/2}\,m$ equals the standard deviation. Whatever variance is
+# left over is put down to an uncertain width. In small samples nothing may be left, and we take
+# $He = 0$.
+#
+# **By hand.** For 1, 2, 3 and 6 the mean is 3 and $m = 1.5$, so $En = 1.88$. As $S^2 = 14/3$,
+# $He = \sqrt{4.667 - 3.534} = 1.06$.
 
 # %% tags=["hide-input"]
-page.say(
-    "From those drops it recovers Ex = {:.0f}, En = {:.0f} and He = {:.0f}.".format(
-        *recovered
-    )
-)
+page.source(backward)
+
+# %%
+assert np.allclose(backward(np.array([1.0, 2, 3, 6])), (3, 1.88, 1.06), atol=0.01)
 
 # %% [markdown]
 # ## Step 1: cut the day into bells
 #
-# The **peak transform** (reconstructed) writes the profile $g(t)$ as a sum of bells with
-# amplitudes $a_i$:
+# Rules need concepts of time, such as "the morning peak". The **peak transform** finds them in
+# the data. It writes the mean day $g(t)$, with $t$ counted in slots, as a sum of bell curves of
+# heights $a_i$:
 #
 # $$
 # g(t) \approx \sum_i a_i \exp\left(-\frac{(t - Ex_i)^2}{2\,En_i^2}\right). \tag{3}
 # $$
 #
-# Put a bell on the highest point, fit its width, subtract it, and repeat until what is left is
-# under 5% of the peak. Each bell is a *time cloud*.
-
-# %%
-bells, heights = peak_transform(profile)
+# Our reconstruction is greedy. Put a bell on the highest point. Try 60 widths and keep the one
+# that leaves least, where overshooting counts 20 times, since no later bell can undo it. Subtract
+# the bell, and repeat until no point is above 5% of the original peak. Each bell becomes a *time
+# cloud*.
+#
+# **By hand.** Take a day of five slots: 1, 5, 10, 5, 1. The bell stands at $t = 2$ with height
+# 10. To pass through 5 one slot away it needs $e^{-1/(2En^2)} = 1/2$, so $En = 0.85$. That leaves
+# 0.4 at each end, which is under 5% of 10, and we stop.
 
 # %% tags=["hide-input"]
-slots = np.arange(line.per_day)
+page.source(bell, peak_transform)
+
+# %%
+found, height = peak_transform(np.array([1.0, 5, 10, 5, 1]))
+assert np.allclose([*found.ex, *found.en, *height], [2, 0.85, 10], atol=0.02)
+
+bells, heights = peak_transform(mean_day)
+
+# %% tags=["hide-input"]
 curves = heights * bell(slots[:, None], bells.ex, bells.en)
-axes = plots.day(line, {"profile": profile, "sum of bells": curves.sum(axis=1)})
+axes = plots.day(line, {"mean day": mean_day, "sum of bells": curves.sum(axis=1)})
 axes.plot(line.minutes, curves, color=plots.GREY, linewidth=0.7)
 page.figure(
     axes,
-    f"The profile as {len(heights)} bells. The small ones only patch the gaps "
-    "between the large ones.",
+    f"The mean day as {len(heights)} bells, in grey. The tall ones are the peaks "
+    "that anyone would name. The low ones only patch what those leave.",
 )
 
 # %% [markdown]
 # ## Step 2: merge bells into concepts
 #
-# **Concept promotion** (reconstructed) merges the two closest neighbours until few enough are
-# left; the paper ends with nine. Each entropy is first cut where the two curves cross, leaving
-# $e_1$ and $e_2$. With weights $w_i = a_i e_i$,
+# Too many bells are no longer words. **Concept promotion** merges the two with the closest
+# centres, again and again, until few are left. The paper ends with nine.
+#
+# In our reconstruction, find the point $c$ between the two centres where the curves cross. Each
+# bell keeps the part of its width that lies on its own side:
+# $e_i = En_i\,\Phi(|c - Ex_i| / En_i)$, where $\Phi$ is the normal distribution function. With
+# weights $w_i = a_i e_i$,
 #
 # $$
-# Ex = \frac{w_1 Ex_1 + w_2 Ex_2}{w_1 + w_2}, \qquad En = e_1 + e_2, \tag{4}
+# Ex = \frac{w_1 Ex_1 + w_2 Ex_2}{w_1 + w_2}, \quad En = e_1 + e_2. \tag{4}
 # $$
 #
-# and $He$ is averaged as $Ex$ is.
+# $He$ is averaged as $Ex$ is, and the new height is $(w_1 + w_2) / En$.
+#
+# **By hand.** Two equal bells at 0 and 2, each with $En = 1$, cross at 1. Each keeps
+# $\Phi(1) = 0.84$. The merged concept has $Ex = 1$ and $En = 1.68$.
+
+# %% tags=["hide-input"]
+page.source(promote)
 
 # %%
+twins = Cloud(np.array([0.0, 2]), np.ones(2), np.zeros(2))
+assert np.allclose(promote(twins, np.ones(2), 1)[0], [[1], [1.68], [0]], atol=0.01)
+
 times, _ = promote(bells, heights, concepts)
 
 # %% tags=["hide-input"]
 fine = np.linspace(0, line.per_day - 1, 400)
-axes = plots.clock("Membership")
+axes = plots.clock("Certainty")
 axes.plot(line.start + line.slot * fine, bell(fine[:, None], times.ex, times.en))
 page.figure(
     axes,
-    "The time concepts. Each slot belongs to the concept whose curve is highest there.",
+    f"The {len(times.ex)} time concepts. All now reach 1, since they say only "
+    "when, not how many. Each slot belongs to the concept whose curve is highest there.",
 )
 
 # %% [markdown]
-# ## Step 3: give each concept a flow
+# ## Step 3: a rule for each concept
 #
-# Take all earlier counts within $3\,En$ of a time cloud's centre and apply equation (2). The
-# result is that concept's *historical flow cloud*, and the pair is a rule.
-
-# %%
-rules = Rules.link(history, times)
+# A rule says "if the time is $T$, the flow is $H$", where both are clouds. It fires in two moves.
+#
+# 1. The *X-condition generator* finds the certainty $\mu$ that the time $t$ belongs to $T$, by
+#    equation (1). It is handier to keep $z = |t - Ex_T| / s$, the distance in widths, which is
+#    $\sqrt{-2 \ln \mu}$. The concept with the smallest $|t - Ex_T| / En_T$ is the one that fires.
+# 2. The *Y-condition generator* finds the flow that has the same certainty in $H$. That is the
+#    flow $z$ widths from its centre:
+#
+# $$
+# y = Ex_H + En_H\, z. \tag{5}
+# $$
+#
+# The width $s$ is random, so we draw 200 and average $z$, weighting each by its certainty.
+#
+# What are $Ex_H$ and $En_H$? The paper says only that they follow "how the flow varies" in the
+# concept's range. We reconstruct that as follows. $Ex_H$ is the mean day's flow at the concept's
+# centre. The flow may fall before the centre and rise after it, so each side gets its own $En_H$,
+# with a sign. It is the slope that fits that side's slots best:
+#
+# $$
+# En_H = \frac{\sum z\,(g - Ex_H)}{\sum z^2}. \tag{6}
+# $$
+#
+# **By hand.** One concept with $Ex_T = 2$, $En_T = 1$ and $He = 0$ covers the flows 10, 60, 100,
+# 80, 40. Then $z$ is 2, 1, 0, 1, 2 and $Ex_H = 100$. Before the centre,
+# $En_H = (2 \cdot -90 + 1 \cdot -40) / 5 = -44$. After it, $En_H = -28$. The rule gives 12, 56,
+# 100, 72, 44.
 
 # %% tags=["hide-input"]
-table = pd.DataFrame(
-    {
-        "time": [plots.clock_text(line.start + line.slot * ex) for ex in times.ex],
-        "time En (min)": times.en * line.slot,
-    }
+page.source(Clock.read, Clock.reach.fget, flow_cloud, fire)
+
+# %%
+noise = np.random.default_rng(seed).standard_normal(200)
+small = Clock.read(Cloud(np.array([2.0]), np.ones(1), np.zeros(1)), 5, noise)
+ex, en = flow_cloud(np.array([10.0, 60, 100, 80, 40]), small)
+assert np.allclose(fire(ex, en, small), [12, 56, 100, 72, 44])
+
+clock = Clock.read(times, line.per_day, noise)
+ex, en = flow_cloud(mean_day, clock)
+
+# %% tags=["hide-input"]
+when, what = plots.panels(
+    ["If the time is about slot 2", "then the flow is about 100"],
+    "Passengers",
+    "Certainty",
+    share_x=False,
 )
-table[["flow Ex", "flow En", "flow He"]] = np.transpose(rules.flows)
-page.table(
-    "rules",
-    table,
-    "One rule a row: if the time is about this, the flow is about that.",
+for axes, centre, width, point in ((when, 2, 1, 3), (what, 100, 28, 72)):
+    x = np.linspace(centre - 3 * width, centre + 3 * width, 99)
+    axes.plot(x, bell(x, centre, width))
+    axes.plot(
+        [point, point, x[0]], [0, 0.607, 0.607], "o--", color=plots.COLOURS[1]
+    )
+when.set_xlabel("Slot")
+page.figure(
+    what,
+    "How the worked rule fires for slot 3. Go up from the time to its certainty, "
+    "0.61. Carry that to the flow cloud, and come down at 72.",
+    simulated=False,
+)
+
+axes = plots.day(line, {"mean day": mean_day, "the rules": fire(ex, en, clock)})
+for edge in np.flatnonzero(np.diff(clock.fired)):
+    axes.axvline(
+        line.minutes[edge] + line.slot / 2, color=plots.GREY, linewidth=0.5
+    )
+page.figure(
+    axes,
+    "What the rules make of the day that they were built from. Between two grey "
+    "lines one rule fires, and draws two nearly straight pieces that meet at its centre.",
 )
 
 # %% [markdown]
+# Notice what has happened. The rules are a compressed copy of the mean day. Any gap between the
+# two curves is an error that the method makes before it has seen anything new. One safeguard
+# remains: a straight piece can overshoot, so no rule may go below the quietest slot on its side.
+#
 # ## Step 4: bring in today
 #
-# Equation (2) on the last three hours gives a *trend cloud* $T$. It is merged with the historical
-# cloud $H$ of the latest slot (reconstructed):
+# Today may be busier than usual. The paper puts the counts so far through the backward generator,
+# and merges this *trend cloud* $T$ with the rule's cloud $H$.
+#
+# Taken literally, the trend at 09:00 is the mean of the morning peak, and merging it would drag
+# the quiet hours up towards it. So we reconstruct it from *ratios*: each of the last three hours'
+# counts over what the rules said of it. The trend's $Ex_T$ is then near 1 on a usual day. It gets
+# the weight $w$, which is large when the ratios agree with each other:
 #
 # $$
-# Ex = \frac{En_H Ex_H + En_T Ex_T}{En_H + En_T}, \qquad En = En_H + En_T. \tag{5}
+# \begin{aligned}
+# w &= \frac{En_H^2}{En_H^2 + (Ex_H\,En_T)^2}, \\
+# f &= y\,\bigl(1 + w\,(Ex_T - 1)\bigr).
+# \end{aligned} \tag{7}
 # $$
 #
-# Notice that the vaguer cloud gets the larger weight. A statistician would weigh by $1/En^2$, so
-# we show that too.
-
-# %%
-window = model.window(line.slot)
-trend = generators.backward(today[max(0, origin - window) : origin])
-latest = rules.flows.pick(rules.fired[origin - 1])
-merged = {
-    f"merged by {w}": generators.merge(latest, trend, w)
-    for w in ("entropy", "precision")
-}
+# Here $y$ is the rule's value from equation (5). To keep near-empty slots from dominating, a pad
+# is added above and below each ratio: 1, plus a tenth of the largest expected count in the
+# window.
+#
+# **By hand.** The rules expected 90 three times, and 100, 110 and 120 came. The pad is 10, so the
+# ratios are 1.1, 1.2 and 1.3. Equation (2) gives $Ex_T = 1.2$ and $En_T = 0.0836$. For the rule
+# above, $w = 28^2 / (28^2 + 8.36^2) = 0.918$, and its 72 becomes $72 \times 1.184 = 85.2$.
 
 # %% tags=["hide-input"]
-table = pd.DataFrame(
-    {"history": latest, "trend": trend} | merged,
-    index=["Ex", "En", "He"],
-    dtype=float,
-).T
-page.table(
-    "merge", table.rename_axis("cloud"), "The clouds at the origin, in passengers."
-)
-samples = np.lib.stride_tricks.sliding_window_view(
-    flow, min(window, line.per_day), axis=1
-)
-page.say(
-    "The hyper-entropy had to be set to 0 in "
-    f"{np.mean(generators.backward(samples).he == 0):.0%} of all trend windows on "
-    "these days."
-)
+page.source(trend_share, follow_trend)
+
+# %%
+came, expected = np.array([100.0, 110, 120]), np.full(3, 90.0)
+assert round(float(follow_trend(72, 100, -28, came, expected)), 1) == 85.2
 
 # %% [markdown]
-# ## Step 5: fire a rule
+# ## Step 5: feed each forecast back
 #
-# A time $t$ fires the rule of its concept. Equation (1) gives its certainty $\mu$ (the
-# *X-condition generator*), and running equation (1) backwards on the flow cloud gives a flow of
-# the same certainty (the *Y-condition generator*):
-#
-# $$
-# y = Ex \pm \sigma \sqrt{-2 \ln \mu}. \tag{6}
-# $$
-#
-# So a time one width from its centre gives a flow one width from its own. The sign is
-# reconstructed: plus if $t$ is after the centre and the profile is rising there, or before it and
-# falling.
+# To reach the evening, the paper treats each forecast as if it were a count, slides the trend's
+# window on by a slot, and repeats. Here is the whole method for one day. The package does the
+# same for many days at once, and the last line checks that the two agree.
+
 
 # %%
-noise = np.random.default_rng(seed).standard_normal((2, model.drops))
-drops, weights = rules.drops(slots, rules.flows.pick(rules.fired), noise)
+def rest_of_day(known: np.ndarray, window: int) -> np.ndarray:
+    floor = [mean_day[clock.half == side].min() for side in clock.half]
+    usual = np.maximum(fire(ex, en, clock), floor)
+    flow = list(known)
+    for t in range(len(known), len(usual)):
+        since = max(0, t - window)
+        recent, expected = np.array(flow[since:t]), usual[since:t]
+        bent = follow_trend(usual[t], ex[t], en[t], recent, expected)
+        flow.append(max(bent, 0) if np.isfinite(recent).sum() >= 3 else usual[t])
+    return np.array(flow[len(known) :])
+
+
+window, days = model.window(line.slot), np.vstack([history, today])
+forecast = rest_of_day(today[:nine], window)
+origin = np.array([history.size + nine])
+assert np.allclose(forecast, model.run(clock, days, origin, len(forecast), window))
 
 # %% tags=["hide-input"]
+rest = line.between(line.minutes[nine], line.minutes[-1] + 1)
+plain = paper.rivals(line, days, len(history))["ARIMA"][0, nine:]
 axes = plots.day(
-    line, {"profile": profile, "mean drop": (drops * weights).sum(axis=1).clip(0)}
-)
-axes.plot(
-    line.minutes,
-    rules.flows.ex[rules.fired],
-    color=plots.GREY,
-    drawstyle="steps-mid",
-    label="Ex of the fired rule",
+    rest, {"actual": today[nine:], "cloud model": forecast, "ARIMA": plain}
 )
 page.figure(
-    axes, "What the rules alone make of the profile that they were built from."
+    axes,
+    f"The rest of {date}, forecast at {plots.clock_text(rest.start)}. The cloud "
+    "model carries the shape of earlier days. An ARIMA with no season has only "
+    "the last few slots to go on.",
+)
+
+copies = np.tile(mean_day, (2, 1))
+again = model.run(
+    clock, copies, np.array([line.per_day + nine]), len(forecast), window
+)
+page.say(
+    "A check of our reconstruction: if every day were exactly the mean day, the "
+    "model would miss by "
+    f"{np.abs(again - mean_day[nine:]).sum() / mean_day[nine:].sum():.1%} of the "
+    f"flow. That is the price of {len(times.ex)} concepts."
+)
+
+z, centre, slope = clock.z[nine:], ex[nine:, None], en[nine:, None]
+drops = centre + slope * z * (1 + 0.1 * np.roll(noise, 1))
+low, high = np.quantile(
+    drops - drops.mean(axis=1, keepdims=True), [0.05, 0.95], axis=1
+)
+inside = (today[nine:] >= forecast + low) & (today[nine:] <= forecast + high)
+page.say(
+    "The paper offers the spread of the drops as an interval. With He a tenth of "
+    f"En, their middle 90% holds {inside.mean():.0%} of this day's counts. Drops "
+    "measure how vague the concepts are, not how wrong the forecast may be, so "
+    "the model `cloud` takes its interval from past errors."
 )
 
 # %% [markdown]
-# Look at the peaks. At a concept's centre $\mu = 1$, so the forecast is the flow cloud's $Ex$:
-# the *mean* over a range of six widths. That is below the top of any peak, however well the bells
-# fit.
+# ## The paper's protocol, and a fair test
 #
-# ## Step 6: average, and feed back
-#
-# The forecast is the mean of many drops, weighted by certainty (reconstructed), and their middle
-# 90% is the interval. Each forecast then joins the trend window, up to the end of the day.
-
-
-# %%
-def cloud_forecast(
-    model: CloudModel, history: np.ndarray, today: np.ndarray
-) -> Band:
-    """The forecast of the slots from the origin on."""
-    learnt = model.learn(history)
-    band = model.run(learnt, today, np.array([origin]), len(today) - origin, window)
-    return Band(*(part.ravel() for part in band))
-
-
-mean, lower, upper = cloud_forecast(model, history, today)
-
-# %% [markdown]
-# ## The paper's protocol
+# The paper's history runs from 9 to 19 December, and its test day is 19 December. The day to be
+# forecast is inside its own history, which is a leak. We repeat the forecast on every eligible
+# workday both ways: **as printed**, with the leak, and **fair**, without it.
 #
 # The paper does not give its ARIMA's orders, so we choose them by AIC and forecast from the same
-# origin. A plain ARIMA knows nothing of the evening peak, so we add a seasonal one as the fair
-# rival.
-
-
-# %%
-def rivals(history: np.ndarray, today: np.ndarray) -> dict[str, np.ndarray]:
-    known, ahead = np.r_[history.ravel(), today[:origin]], len(today) - origin
-    level = np.nanmean(known)
-    seasonal, _ = Sarima().one_series(
-        np.vstack([history, today]), np.array([len(known)]), ahead
-    )
-    return {
-        "ARIMA": np.maximum(
-            level + fit_arma(known - level)[0].forecast(ahead)[0], 0
-        ),
-        "seasonal ARIMA": seasonal.possible().mean.ravel(),
-        "profile": mean_of(history, 0)[origin:],
-    }
-
-
-others = rivals(history, today)
-
-# %% tags=["hide-input"]
-rest = line.between(line.minutes[origin], line.minutes[-1] + 1)
-axes = plots.day(
-    rest,
-    {
-        "actual": today[origin:],
-        "cloud": mean,
-        "ARIMA": others["ARIMA"],
-        "seasonal ARIMA": others["seasonal ARIMA"],
-    },
-)
-plots.band(axes, lower, upper)
-page.figure(
-    axes,
-    f"The rest of {line.days[day].date()}, forecast at {plots.clock_text(rest.start)}.",
-)
-
-# %% [markdown]
-# As printed, the history runs from 9 to 19 December and the test day is 19 December. The day to
-# be forecast is inside its own history. We run it both ways, with the paper's three scores.
+# origin. That rival knows nothing of the evening peak. We add two that do: a seasonal ARIMA, and
+# the profile.
 
 # %%
-with_today = np.vstack([history, today])
-one_day = {
-    "cloud, test day in the history": cloud_forecast(model, with_today, today).mean,
-    "profile, test day in the history": mean_of(with_today, 0)[origin:],
-    "cloud": mean,
-} | others
+study = paper.study(page.city.counts, protocol, model, station)
 
 # %% tags=["hide-input"]
-errors = pd.DataFrame(
-    {name: today[origin:] - f for name, f in one_day.items()}
-).dropna()
-actual = today[origin:][errors.index]
-table = pd.DataFrame(
-    {
-        "MAE": errors.abs().mean(),
-        "SD of error": errors.std(),
-        "MAPE": 100
-        * errors[actual > 0].abs().div(actual[actual > 0], axis=0).mean(),
-    }
+page.evidence(
+    study,
+    "Saved is the per cent of ARIMA's MAE, with its 95% interval. The paper "
+    "prints a MAPE of 3.33% for its own line.",
 )
-page.table(
-    "protocol",
-    table.rename_axis("model"),
-    "One day. The paper prints 184.8, 229.1 and 3.33% for its own data.",
-)
+page.verdicts(study)
 
 # %% [markdown]
-# ## Every day, with no look-ahead
+# ## What we found
+
+# %% tags=["hide-input"]
+page.findings(study, "arima", "baseline")
+
+# %% [markdown]
+# Read the two claims together. A rival with no daily shape is easy to beat, so the first says
+# little about clouds. The second asks whether they add anything to the mean of earlier days, from
+# which they were made. [Findings](findings.ipynb) weighs the evidence.
 #
-# One day is an anecdote. We repeat the forecast on each of the latest workdays that has two or
-# more before it.
-
-# %%
-days = range(max(2, len(flow) - 10), len(flow))
-
-
-def rolled(model: CloudModel, flow: np.ndarray = flow) -> Band:
-    """Forecasts [day, slot]."""
-    runs = [
-        cloud_forecast(model, flow[max(0, d - model.history_days) : d], flow[d])
-        for d in days
-    ]
-    return Band(*np.stack(runs, axis=1))
-
-
-actual, cloud = flow[days, origin:], rolled(model)
-by_day = [rivals(flow[max(0, d - model.history_days) : d], flow[d]) for d in days]
-forecasts = {
-    "cloud": cloud.mean,
-    "cloud, one earlier day": rolled(replace(model, history_days=1)).mean,
-}
-forecasts |= {name: np.array([each[name] for each in by_day]) for name in others}
-loss = {name: np.abs(actual - f) for name, f in forecasts.items()}
-
-# %% tags=["hide-input"]
-page.table(
-    "rolling",
-    compare(actual, forecasts, "profile"),
-    f"{len(days)} days. The gain is the MAE saved against the profile, with its 95% interval.",
-)
-for rival in others:
-    page.judge(
-        "The cloud model",
-        f"the {rival}" if rival == "profile" else rival,
-        advantage(loss["cloud"], loss[rival]),
-    )
-page.say(
-    f"Its 90% interval covers {score(actual, *cloud)['coverage']:.0f}% of the "
-    "counts. The drops show how vague the concepts are, not how wrong the "
-    "forecast may be."
-)
-
-# %% [markdown]
-# A line's total is smooth. Single stations are noisier and have sharper peaks.
-
-# %%
-entries = workdays.entries()
-open_daily = entries.take(
-    np.flatnonzero((np.nansum(entries.values, axis=2) > 0).all(axis=1))
-)
-rows = {}
-for label, y in zip(
-    (some := open_daily.sample(6, seed)).labels, some.values, strict=True
-):
-    means = np.array(
-        [mean_of(y[max(0, d - model.history_days) : d], 0) for d in days]
-    )
-    pair = {"cloud": rolled(model, y).mean, "profile": means[:, origin:]}
-    rows[label] = compare(y[days, origin:], pair, "profile").MAE
-
-# %% tags=["hide-input"]
-page.table(
-    "stations",
-    pd.DataFrame(rows).T.rename_axis("series"),
-    "MAE at a seeded sample of stations.",
-)
-
-# %% [markdown]
-# ## Verdicts
+# ## How much do our guesses matter?
 #
-# Much here is reconstructed, so we also judge the kindest reading that we could find. The next
-# section explains it.
+# Each row changes one reconstructed step and reruns the fair test. We chose the headline reading
+# on the real cities' early days, which are never tested.
 
 # %% tags=["hide-input"]
-kindest = {"weights": "none", "sign": "level", "widest": 1.5, "concepts": 99}
-page.verdicts(
-    {
-        "arima": advantage(loss["cloud"], loss["ARIMA"]),
-        "kindest": advantage(
-            np.abs(actual - rolled(replace(model, **kindest)).mean), loss["ARIMA"]
-        ),
-        "seasonal": advantage(loss["cloud"], loss["seasonal ARIMA"]),
-        "one-day": advantage(loss["cloud, one earlier day"], loss["ARIMA"]),
-        "more-days": advantage(loss["cloud"], loss["cloud, one earlier day"]),
-        "baseline": advantage(loss["cloud"], loss["profile"]),
-    }
+page.readings(
+    study, "The per cent of each rival's MAE that is saved, under each reading."
 )
 
 # %% [markdown]
-# ## How much do our reconstructions matter?
+# | in the paper | here |
+# |---|---|
+# | Figure 1, workdays and weekends | A look at the data |
+# | Figures 2 and 3, a rule and how it fires | Step 3 |
+# | Figure 4, bells and nine concepts | Steps 1 and 2 |
+# | Figure 5, the two forecasts | Step 5 |
+# | Table 1, their errors | The fair test |
 #
-# A poor score might be our fault and not the method's. So we change each guess in turn, and then
-# all of them in the method's favour. "Sign by level" takes the sign of equation (6) from whether
-# the profile is above the flow cloud's $Ex$. We also had to choose a time cloud's $He$ (a tenth
-# of its $En$), and the peak transform's fit, which avoids overshooting the profile.
-
-# %%
-changes = {
-    "as above": {},
-    "precision weights": {"weights": "precision"},
-    "no trend": {"weights": "none"},
-    "sign by level": {"sign": "level"},
-    "no promotion": {"concepts": 99},
-    "narrow bells": {"widest": 1.5, "concepts": 99},
-    "kindest: all of these": kindest,
-}
-variants = {
-    name: rolled(replace(model, **change)).mean for name, change in changes.items()
-}
-table = compare(actual, variants | {"profile": forecasts["profile"]}, "profile")
-
-# %% tags=["hide-input"]
-page.table(
-    "reconstruction",
-    table,
-    "Other readings of the paper, on the same days. Narrow bells are at most 1.5 slots wide.",
-)
-best = table.MAE.drop("profile").idxmin()
-page.judge(
-    f"Picked with hindsight, the best reading ({best})",
-    "the profile",
-    advantage(np.abs(actual - variants[best]), loss["profile"]),
-)
-seeds = [
-    np.nanmean(np.abs(actual - rolled(replace(model, seed=seed + i)).mean))
-    for i in range(5)
-]
-page.say(
-    f"Over five seeds the MAE runs from {min(seeds):,.1f} to {max(seeds):,.1f}."
-)
-
-# %% [markdown]
 # ## Exercises
 #
-# **1.** Draw 12 drops from the invented cloud, 500 times. How often does equation (2) fail to
-# give a hyper-entropy?
+# **1.** Draw 12 drops from the invented cloud (1000, 100, 15) with `forward`, 500 times over. In
+# what share of the samples does equation (2) give $He = 0$?
 
 # %% tags=["solution"]
-small = generators.forward(about_1000, 12 * 500, seed)[0].reshape(500, 12)
+samples = forward(about_1000, 12 * 500, seed)[0].reshape(500, 12)
 page.say(
-    f"In {np.mean(generators.backward(small).he == 0):.0%} of samples, though the true He is 15."
+    f"In {np.mean(backward(samples).he == 0):.0%} of them, though the true He is "
+    "15. Twelve values are too few to measure the uncertainty of a width."
 )
 
 # %% [markdown]
-# **2.** How does the error change with the number of concepts? What does the method turn into as
-# they approach the number of slots?
+# **2.** Promote `bells` to 3, 6, 9 and 15 concepts. For each, what is the mean absolute gap
+# between the rules of step 3 and `mean_day`?
 
 # %% tags=["solution"]
-mae = {
-    k: np.nanmean(np.abs(actual - rolled(replace(model, concepts=k)).mean))
-    for k in (3, 6, 9, 15, 25)
+gaps = {}
+for number in (3, 6, 9, 15):
+    other = Clock.read(promote(bells, heights, number)[0], line.per_day, noise)
+    gaps[number] = np.abs(
+        fire(*flow_cloud(mean_day, other), other) - mean_day
+    ).mean()
+page.say(
+    ", ".join(f"{gap:,.1f} with {n}" for n, gap in gaps.items())
+    + f". There are only {len(heights)} bells to merge. At best the rules return "
+    "the mean day itself, so more concepts bring them nearer to it, not past it."
+)
+
+# %% [markdown]
+# **3.** Forecast the rest of `today` with `mean_day` alone, and with `mean_day` times the ratio
+# of today's flow before 09:00 to its own. Compare their MAE with the cloud model's.
+
+# %% tags=["solution"]
+ratio = np.nansum(today[:nine]) / max(mean_day[:nine].sum(), 1)
+tried = {
+    "cloud model": forecast,
+    "mean day": mean_day[nine:],
+    "scaled mean day": ratio * mean_day[nine:],
 }
-axes = plots.lines(
-    pd.DataFrame({"cloud": mae, "profile": np.nanmean(loss["profile"])}),
-    "Concepts, at most",
-    "MAE (passengers)",
-)
-page.figure(
-    axes,
-    "With one narrow concept a slot, each rule's Ex would be that slot's mean: the profile.",
+mae = {name: np.nanmean(np.abs(today[nine:] - f)) for name, f in tried.items()}
+page.say(
+    "; ".join(f"{name}: {error:,.1f}" for name, error in mae.items())
+    + f". The {min(mae, key=mae.get)} wins on this day. "
+    "One day is an anecdote, which is why the verdicts use them all."
 )
 
 # %% [markdown]
-# **3.** Use today's morning in the simplest way: scale the profile by the ratio of today's flow
-# so far to the profile's. Compare it with the cloud model.
-
-# %% tags=["solution"]
-usual = np.array(
-    [mean_of(flow[max(0, d - model.history_days) : d], 0)[:origin] for d in days]
-)
-ratio = np.nansum(flow[days, :origin], axis=1) / np.nansum(
-    mask_like(usual, flow[days, :origin]), axis=1
-)
-scaled = np.abs(actual - ratio[:, None] * forecasts["profile"])
-page.judge(
-    "The scaled profile", "the cloud model", advantage(scaled, loss["cloud"])
-)
+# **Project.** The paper ends by proposing rules with a second condition, such as the weather.
+# Give each weekday its own flow clouds, keeping the time concepts. [Bring it as your own
+# model](your-model.ipynb), and find out how many weeks of history it needs before it beats the
+# model here.

@@ -8,171 +8,146 @@
 #     part: In practice
 #     position: 2
 #     cities: [nanjing-sim, suzhou-sim, changsha-sim, beijing-sim]
-#     cost: 4
+#     cost: 20
 #     needs: {days: 8}
 #     ranges:
 #       horizon: [1, 48]
 #     takes_models: true
+#     paper: Our own forecaster
+#     claims:
+#     - id: baseline
+#       claim: Pooled beats the profile (our claim)
+#       printed: our own model
+#       measure: '% of the profile''s MAE saved'
+#       primary: true
+#     - id: last-week
+#       claim: Pooled beats last week, by a quarter (our claim)
+#       printed: our own model
+#       measure: '% of last week''s MAE saved'
+#       size: 25.0
 # ---
 
 # %% [markdown]
 # # Models side by side
 #
-# Each paper's chapter follows that paper's own protocol. Here every count model runs through the
-# same backtest, with its defaults, on the same cells. The [scoreboard](scoreboard.ipynb) collects
-# this page from every city.
+# Each paper's chapter asks that paper's own question. Here every count model runs with its
+# defaults through the same backtests, and is scored on the same cells. Models that you [bring to
+# the build](your-model.ipynb) run here too. The [scoreboard](scoreboard.ipynb) collects this page
+# from every city.
 
 # %% tags=["parameters"]
 source = "nanjing-sim"
-test_from = ""  # the first day of the test week
+test_from = ""  # the first test day; by default all but the early days
 horizon = 4  # slots ahead
-sample = 12  # how many series are scored; 0 is all
-seed = 0  # for random draws and samples
+sample = 0  # how many series are scored; 0 is all that are affordable
+seed = 0  # for random draws
 
 # %% tags=["hide-input"]
-import time
-
 import numpy as np
 import pandas as pd
-import railnb
 from railnb.data.cityfile import slot_text
-from railnb.evaluation.comparison import compare
-from railnb.evaluation.metrics import score
-from railnb.evaluation.protocol import week_to_test
-from railnb.gaps import mask_like
-from railnb.models import COUNT_MODELS
+from railnb.evaluation.claims import FAIR, Study
+from railnb.evaluation.protocol import Protocol, series_to_test
+from railnb.evaluation.studies.profiles import errors_of_candidates
+from railnb.evaluation.studies.ranking import HOLIDAYS, ORDINARY, Ranking
 from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import fit_arma
 from railnb.publish import plots
 from railnb.publish.page import Page
 
 page = Page("compare", source)
-counts = page.city.counts
+counts, models = page.city.counts, page.models(seed)
+_ = fit_arma(
+    np.random.default_rng(0).normal(size=50), 1
+)  # compile it before any timing
 
 # %% [markdown]
 # ## The same cells
 #
-# The test is one ordinary week and, if the data holds a holiday twice, that holiday from its
-# second day. We score a seeded sample of series. A model that learns across stations gets the
-# whole network, since that is its method; its cost is divided among all the series that it
-# forecast. Models that you [bring to the build](your-model.ipynb) run here too.
+# The [rolling protocol](toolbox.ipynb#the-rolling-protocol) gives the ordinary days. If the data
+# holds a holiday twice, the latest six such holidays are a second test, each from its second day.
+#
+# A model that learns across stations always gets the whole network, since that is its method. One
+# that forecasts only some cells, such as workday entries, would shrink everyone's test. So it
+# gets a table of its own, in which the others are scored on its cells.
+
+# %%
+protocol = Protocol.of(counts, test_from)
+ranking = Ranking(
+    page.city, series_to_test(counts, protocol, sample), models, horizon
+)
+for fold in protocol.folds:
+    ranking.add(ORDINARY, fold)
+for pair in [pair for pair in holiday_pairs(counts) if len(pair.new) > 1][-6:]:
+    ranking.add(HOLIDAYS, pair.new[1:])
 
 # %% tags=["hide-input"]
-some = counts.sample(sample, seed)
-periods = {"ordinary week": counts.days[week_to_test(counts, test_from)]}
-if pairs := [pair for pair in holiday_pairs(counts) if len(pair.new) > 1]:
-    periods["holiday"] = counts.days[
-        max(pairs, key=lambda pair: len(pair.new)).new[1:]
-    ]
-
-# Load the libraries and the compiled filter first, so that no model is charged for them.
-models = page.models(seed)
-fit_arma(np.random.default_rng(0).normal(size=50), 1)
-
-runs, seconds, notes = {period: {} for period in periods}, {}, []
-for period, days in periods.items():
-    for name, model in models.items():
-        city = page.city.with_counts(counts if model.pools_series else some)
-        started = time.perf_counter()
-        try:
-            run = railnb.backtest(
-                city, model, days[0], test_to=days[-1], horizon=horizon
-            )
-        except railnb.Unsupported as reason:
-            notes.append((period, name, "", str(reason)))
-            continue
-        runs[period][name] = run
-        seconds[period, name] = (time.perf_counter() - started) / len(
-            run.actual.series
-        )
-        notes += [
-            (period, name, f"{n.station} ({n.direction})", n.note)
-            for n in run.notes.itertuples()
-        ]
-
-# %% [markdown]
-# A model that forecasts only some cells, such as workday entries, would shrink everyone's test.
-# So it gets a table of its own, in which all the others are scored on its cells.
-
-
-# %% tags=["hide-input"]
-def scope(name: str, period: str) -> str:
-    """Words for the cells that a model forecasts, or "" if it forecasts them all."""
-    model, ours = (
-        models[name],
-        [
-            r
-            for n, r in runs[period].items()
-            if n in COUNT_MODELS and not models[n].scope
-        ],
+table = ranking.table()
+page.say(
+    f"The test covers {protocol}. It scores {len(ranking.series.series)} of "
+    f"{len(counts.series)} series, in slots of {slot_text(counts.slot)}."
+)
+for title, rows in table.query("horizon == 1").groupby("days", sort=False):
+    axes = plots.bars(
+        100 * rows.set_index("model").relative_MAE.sort_values(),
+        "MAE (% of the profile's)",
+        "Model",
     )
-    skipped_anyway = {day for run in ours for day in run.skipped}
-    fewer = model.entries_only or set(runs[period][name].skipped) - skipped_anyway
-    words = model.scope or (f"cells of {name}" if fewer else "")
-    return f"{words}, {period}" if words and period != "ordinary week" else words
-
-
-tests, narrower = {}, {}
-for period in periods:
-    scopes = {name: scope(name, period) for name in runs[period]}
-    tests[period] = (period, [name for name in scopes if not scopes[name]])
-    for words in filter(None, scopes.values()):
-        narrower[words] = (period, [n for n in scopes if scopes[n] in ("", words)])
-
-tables = {}
-for title, (period, names) in (tests | narrower).items():
-    days = periods[period]
-    for h in sorted({1, horizon}) if "profile" in names else ():
-        made = {
-            name: runs[period][name].band(days, h, some.labels) for name in names
-        }
-        actual = mask_like(
-            some.values[:, some.days.get_indexer(days)],
-            *(f.mean for f in made.values()),
-        )
-        table = compare(
-            actual, {name: f.mean for name, f in made.items()}, "profile"
-        )
-        table["relative_MAE"] = table.MAE / table.MAE["profile"]
-        table["coverage"] = [score(actual, *f)["coverage"] for f in made.values()]
-        table["seconds"] = [seconds[period, name] for name in names]
-        tables[title, h] = table
-
-# %% tags=["hide-input"]
+    axes.axvline(100, color=plots.GREY)
+    page.figure(
+        axes,
+        f"{title.capitalize()}, {slot_text(counts.slot)} ahead. A bar that ends "
+        "left of the line beats the profile.",
+    )
 columns = [
+    "days",
+    "minutes",
+    "model",
     "MAE",
     "relative_MAE",
-    "gain low",
-    "gain high",
+    "low",
+    "high",
     "coverage",
     "cells",
     "seconds",
+    "horizon",
 ]
-for period, days in periods.items():
-    page.say(f"The {period} runs from {days[0].date()} to {days[-1].date()}.")
-page.say(
-    f"{len(some.series)} of {len(counts.series)} series are scored, in slots of "
-    f"{slot_text(counts.slot)}."
-)
-for (title, h), table in tables.items():
-    if h == 1:
-        axes = plots.bars(
-            100 * table.relative_MAE.sort_values(),
-            "MAE (% of the profile's)",
-            "Model",
-        )
-        axes.axvline(100, color=plots.GREY)
-        page.figure(
-            axes,
-            f"{title.capitalize()}, one slot ahead. Left of the line is better than the profile.",
-        )
-everything = pd.concat(tables, names=["days", "horizon"])[columns]
 page.table(
     "models",
-    everything,
-    "Gain low and high bound the MAE saved against the profile (95%). Coverage "
-    "is of the 90% interval. Seconds are per series, for all horizons.",
+    table[columns],
+    "Minutes is the horizon. Low and high bound the MAE relative to the profile's "
+    "(95%). Coverage is of the 90% interval. Seconds are for one series and week.",
     rows=60,
+    decimals=2,
+)
+
+# %% [markdown]
+# ## Our own claims
+#
+# We hold [our own model](pooled.ipynb) to the rule that the papers get, against the same profile,
+# one slot ahead on ordinary days.
+
+# %% tags=["hide-input"]
+study = Study(str(protocol))
+study.effects["baseline", FAIR] = ranking.saved("pooled", "profile")
+study.effects["last-week", FAIR] = ranking.saved("pooled", "last-week")
+page.verdicts(study)
+page.findings(study, "baseline", "last-week")
+
+# %% [markdown]
+# ## Why this profile?
+#
+# A weak baseline flatters every method. So we tried several simple averages on the early days of
+# the real cities, which are never tested, and took the one that did best over all of them: the
+# last in this table. One city's best may differ.
+
+# %% tags=["hide-input"]
+early = counts.on(slice(0, protocol.early))
+page.table(
+    "profiles",
+    errors_of_candidates(early).to_frame(),
+    f"MAE on this city's {protocol.early} early days, relative to the first row's.",
+    decimals=3,
 )
 
 # %% [markdown]
@@ -181,7 +156,7 @@ page.table(
 # %% tags=["hide-input"]
 page.table(
     "notes",
-    pd.DataFrame(notes, columns=["days", "model", "series", "note"]),
-    "No model falls back silently.",
+    pd.DataFrame(list(ranking.notes), columns=["days", "model", "series", "note"]),
+    "No model falls back in silence.",
     rows=10,
 )

@@ -14,8 +14,8 @@
 # %% [markdown]
 # # Fare-card data
 #
-# Every time a rider holds a card to a gate, an automatic fare collection (AFC) system writes a
-# line. This chapter turns such lines into the table that forecasters use, looks at its daily and
+# Every time a rider holds a card to a gate, an automatic fare collection (**AFC**) system writes
+# a line. This chapter turns such lines into the table that forecasters use, looks at its daily and
 # weekly rhythm, and checks what could be wrong with it.
 
 # %% tags=["parameters"]
@@ -26,6 +26,7 @@ station = ""  # the station to picture; by default the busiest
 import numpy as np
 import pandas as pd
 import railnb
+from railnb.data.cityfile import clock_text
 from railnb.gaps import mean_of
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -84,7 +85,7 @@ counts.values.shape
 # ## The rhythm of a day
 #
 # A **workday** is any day on which people work, including a weekend that is worked to make up for
-# a holiday. Every other day is a **day off**. Compare their mean shapes.
+# a holiday. Every other day is a **day off**. We start with the mean day of each type.
 
 # %%
 one = counts.pick(station)
@@ -105,12 +106,22 @@ if counts.daily:
 else:
     page.figure(
         plots.day(one, profiles),
-        f"The mean day at {one.labels[0]}. A curve like this is called a profile.",
+        f"The mean day at {one.labels[0]}.",
     )
+    peaks = (
+        f"on {name} at {clock_text(one.minutes[np.nanargmax(mean)])}, with "
+        f"{np.nanmax(mean):,.0f}"
+        for name, mean in profiles.items()
+        if np.isfinite(mean).any()
+    )
+    page.say(f"The busiest slot is {'; and '.join(peaks)}.")
+if len(profiles) == 1:
+    page.say(f"This data has only {next(iter(profiles))}.")
 
 # %% [markdown]
-# Stations differ too. Where people live, entries peak in the morning; where they work, in the
-# evening. In the next figure each row is one series, divided by its own busiest slot.
+# Series can differ too. Riders who enter near home in the morning leave near work a little later,
+# and the evening reverses that. To compare the shapes of large and small series, we divide each
+# by its own busiest slot.
 
 # %% tags=["hide-input"]
 shapes = np.nan_to_num(
@@ -131,14 +142,23 @@ if len(order) <= 12:
     axes.set_yticks(np.arange(len(order)) + 1, np.array(counts.labels)[order])
 if counts.daily:
     page.say("Daily totals cannot show this.")
+elif len(order) == 1:
+    page.say("This data has one series, so there is nothing to compare.")
 else:
-    page.figure(axes, "When each series is busy on a workday. Dark is busy.")
+    page.figure(
+        axes, "When each series is busy. Each row is a series, and dark is busy."
+    )
+    early = (counts.minutes[shapes.argmax(axis=1)] < 12 * 60).sum()
+    page.say(
+        f"Of these {len(order)} series, {early} are busiest before noon and "
+        f"{len(order) - early} after it."
+    )
 
 # %% [markdown]
 # ## The rhythm of a week
 #
-# The same shape returns day after day, which is why short-term forecasts can be good, and why a
-# method must be judged against one that merely repeats the past.
+# Now put the days end to end, and see how much each resembles those before it. The more they do,
+# the better a forecast can be, and the harder it is to beat one that merely repeats the past.
 
 # %% tags=["hide-input"]
 lately = one.on(slice(-14, None))
@@ -184,13 +204,15 @@ report = railnb.check(page.city)
 # %% tags=["hide-input"]
 page.say(" ".join([report.summary, *report.findings]))
 for title, table in report.tables.items():
-    page.table(title.lower().replace(" ", "-"), table, f"{title}.")
+    if title != "Chapters":  # that one is not about the counts
+        page.table(title.lower().replace(" ", "-"), table, f"{title}.")
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** What share of a day's passengers travel in the busiest slot, at the station pictured
-# above? What would the share be if they were spread evenly?
+# **1.** Take the mean over all days of the series pictured above, `one.values[0]`. What share of
+# that mean day's passengers travel in its busiest slot? What would the share be if they were
+# spread evenly?
 
 # %% tags=["solution"]
 profile = mean_of(one.values[0], 0)
@@ -199,8 +221,10 @@ page.say(
 )
 
 # %% [markdown]
-# **2.** If riders arrived independently, a slot's count would be Poisson, with a variance across
-# days equal to its mean. Is it?
+# **2.** If riders arrived independently of each other, a slot's count would follow a **Poisson**
+# distribution, whose variance equals its mean. For the same series, take the days of the same
+# type as the last day. Find each slot's mean and its sample variance over those days, and add
+# each up over the slots. What is the ratio of the two sums?
 
 # %% tags=["solution"]
 alike = one.values[0, one.workday == one.workday[-1]]

@@ -8,14 +8,13 @@
 #     part: Five papers
 #     position: 5
 #     cities: [nanjing-sim]
-#     cost: 9
+#     cost: 30
 #     needs: {days_of_trips: 10}
 #     ranges:
 #       eps: [1, 240]
 #       min_points: [1, 100]
 #       max_trips: [1000, 20000000]
 #     paper: Destination
-#     headline: [direct, baseline]
 #     figures:
 #       right_of_riders:
 #         Xinjiekou:
@@ -28,68 +27,74 @@
 #       draw_riders: 7
 #       draw_percent: 50
 #     claims:
+#     - id: morning
+#       claim: Over 80% of destinations are right in the morning peak
+#       printed: 81% and 88%
+#       measure: points of accuracy above 80
+#       size: 1.0
+#       primary: true
 #     - id: direct
 #       claim: Direct match beats naive Bayes
-#       printed: 96-97% against 79-84%
-#       measure: accuracy gap, points
+#       printed: 96% against 82%
+#       measure: points of accuracy, on the same trips
+#       size: 14.2
+#       primary: true
+#       as_printed: each on its own trips
 #     - id: draw
 #       claim: Naive Bayes beats the draw
-#       printed: 79-84% against about 50%
-#       measure: accuracy gap, points
+#       printed: 82% against about 50%
+#       measure: points of accuracy, on the same trips
+#       size: 32.1
+#       as_printed: each on its own trips
 #     - id: peaks
-#       claim: Destinations are easier in peaks than off-peak
+#       claim: Peaks are easier than the off-peak
 #       printed: shown in a figure
-#       measure: accuracy gap, points
+#       measure: points of accuracy
 #     - id: weekends
-#       claim: Destinations are easier in peaks than on days off
-#       printed: stated, no figure
-#       measure: accuracy gap, points
+#       claim: Peaks are easier than days off
+#       printed: stated, with no figure
+#       measure: points of accuracy
 #     - id: history
 #       claim: More history helps
-#       printed: stated, no figure
-#       measure: accuracy gained on a week of history, points
+#       printed: stated, with no figure
+#       measure: points of accuracy, four weeks against one
 #     - id: baseline
 #       claim: Patterns beat the card's most frequent destination (our question)
 #       printed: not tested
-#       measure: accuracy gained, points
+#       measure: points of accuracy
 # ---
 
 # %% [markdown]
 # # Destination at tap-in
 #
-# A gate knows where a rider enters at once, and where they leave only half an hour later. An
+# A gate knows at once where a rider enters, but where they leave only half an hour later. An
 # operator who could guess the exit would see crowds before they form. [Zhu, Si, Cui and
-# Xue](../book/references.md) mine each card's habits with DBSCAN, and fall back on naive Bayes
-# when no habit fits. At two Nanjing stations they report 81% and 88% of destinations right.
+# Xue](../book/references.md) find each card's habits by clustering its past trips, and fall back
+# on a simple classifier when no habit fits. At two Nanjing stations they report 81% and 88% of
+# morning destinations right.
 #
-# You will cluster one rider, then all of them in one sort, and test the paper's three branches.
-# Then you will meet `ranker`, our own model, which uses more of what is known at tap-in.
+# You will find one rider's habits, build the paper's three ways to guess, and see how much
+# depends on which trips are scored. Then you will meet `ranker`, our own model, which uses more
+# of what is known at tap-in.
 
 # %% tags=["parameters"]
 source = "nanjing-sim"
-test_from = ""  # the first of eight test days; by default the last eight
+test_from = ""  # the first test day; by default after four weeks
 eps = 15  # how close in minutes the trips of a habit are
 min_points = 4  # the trips that make a habit
 max_trips = 400_000  # a larger city is cut to a fixed sample of its cards
-seed = 0  # for random draws and samples
+seed = 0  # for random draws
 
 # %% tags=["hide-input"]
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from railnb.evaluation.destinations import Predictions, day_start, predict_rows
-from railnb.evaluation.significance import contrast
+from railnb.evaluation.destinations import day_start, predict_rows
+from railnb.evaluation.studies import destination as paper
 from railnb.models.base import require
 from railnb.models.destination import patterns
-from railnb.models.destination.history import (
-    SECONDS_A_DAY,
-    Journeys,
-    Taps,
-    day_of,
-    minute_of,
-)
-from railnb.models.destination.interface import nightly
+from railnb.models.destination.history import Network, Taps
 from railnb.models.destination.most_frequent import MostFrequent
 from railnb.models.destination.ranker import Ranker
 from railnb.publish import plots
@@ -97,242 +102,321 @@ from railnb.publish.page import Page
 from sklearn.cluster import DBSCAN
 
 page = Page("destination", source)
-trips, calendar = page.city.trips, page.city.counts.calendar
 
 # %% [markdown]
-# ## The data
+# ## A look at the data
 #
-# We test on eight days and learn from up to four weeks before them. This page shows only totals:
-# no card id, and no real rider's trips.
+# The lesson follows the last test week, and learns from up to four weeks before it. This page
+# shows only totals: no card id, and no real rider's trips.
 
 # %% tags=["hide-input"]
-span = trips.query("SELECT min(time), max(time) FROM trips").iloc[0]
-latest = max(
-    day_start(span.iloc[1] - pd.Timedelta(hours=3), -7), day_start(span.iloc[0], 5)
-)
-start = day_start(test_from) if test_from else latest
-begin, end = start - 28 * SECONDS_A_DAY, start + 8 * SECONDS_A_DAY
-size = trips.query(
-    "SELECT count(*) FROM trips WHERE epoch(time) BETWEEN $a AND $b", a=begin, b=end
-)
-share = min(1, max_trips / max(size.iloc[0, 0], 1))
-journeys = Journeys.of(trips, begin, end, share)
-rows = np.flatnonzero((journeys.time >= start) & (journeys.destination >= 0))
+calendar = page.city.counts.calendar
+weeks = paper.Weeks.of(page.city.trips, calendar, test_from, max_trips)
+week = max(reversed(weeks.folds), key=len)
+(journeys, rows), start = weeks.journeys(week), day_start(week[0])
 require(
     0 < len(rows) < len(journeys.time),
-    "It needs trips both before and in the test days.",
+    "It needs trips both before and in the test.",
 )
-
-# %% tags=["hide-input"]
 page.say(
-    f"{len(journeys.time):,} trips by {len(journeys.cards):,} cards ({share:.0%} "
-    f"of all) among {len(journeys.stations)} stations. "
-    f"The test has {len(rows):,} trips, from {pd.Timestamp(start, unit='s').date()}."
+    f"There are {len(journeys.time):,} trips by {len(journeys.cards):,} cards "
+    f"({weeks.share:.0%} of all) among {len(journeys.stations)} stations. The test "
+    f"has {len(rows):,} of them, from {week[0].date()}."
 )
-axes = plots.axes("Trips by the card (60 stands for 60 or more)", "Cards")
+axes = plots.axes("Trips by the card (60 is 60 or more)", "Cards")
 axes.hist(np.minimum(np.diff(journeys.first_row), 60), np.arange(0.5, 61))
 page.figure(
     axes,
-    "How much each card rides. A card with a handful of trips has no habit to find.",
+    "How much each card rides. Cards on the far left have too few trips to show a "
+    "habit, so the fallback will matter.",
 )
 
 # %% [markdown]
-# ## Step 1: one rider's patterns
+# ## Step 1: a rider's patterns
 #
-# Each trip becomes a point: its minute of the day, and a code for its origin and destination (its
-# **OD pair**). **DBSCAN** calls a point a *core* if at least `min_points` points, itself
-# included, lie within `eps` of it. Cores within `eps` of each other form a cluster, with the
-# points around them. The rest is noise. OD codes are set further apart than `eps`, so that pairs
-# never mix.
+# A trip's origin and destination are its **OD pair**. A habit is a group of trips on one OD pair
+# at nearly the same time of day. We do not know how many habits a card has, and many trips belong
+# to none. **DBSCAN** is a way to cluster that copes with both.
 #
-# Here is a simulated rider, who commutes and sometimes goes to the market.
-
-# %%
-rng = np.random.default_rng(seed)
-minute = np.r_[
-    rng.normal(485, 8, 18), rng.normal(1090, 25, 16), rng.uniform(600, 1250, 6)
-]
-minute, pair = minute.astype(int), np.repeat([0, 1, 2], [18, 16, 6])
-labels = DBSCAN(eps=eps, min_samples=min_points).fit_predict(
-    np.c_[minute, (eps + 5) * pair]
-)
+# It has two settings: a radius `eps`, here 15 minutes, and `min_points`, here 4.
+#
+# - A trip is a *core* if at least `min_points` trips, itself included, lie within `eps` of it.
+# - Cores within `eps` of each other share a cluster.
+# - Any other trip within `eps` of a core joins that cluster. The rest are noise.
+#
+# Each cluster is a **pattern**: an origin, a destination, the earliest and latest entry, and a
+# number of trips.
+#
+# **By hand.** A card went from home to work at 08:00, 08:05, 08:10, 08:14, 08:28 and 09:30. The
+# first four each have at least four trips within 15 minutes, so they are cores. The trip at 08:28
+# has only two, but it is within reach of 08:14, and joins. The last is noise. The pattern runs
+# from 08:00 to 08:28, with five trips.
+#
+# Within one card and OD pair the trips lie on a line, where finding neighbours is just sorting.
+# The package gives every card and pair its own stretch of one long line, and labels them all with
+# this function.
 
 # %% tags=["hide-input"]
-axes = plots.clock("OD pair")
-axes.plot(
-    minute[labels >= 0], pair[labels >= 0], "o", alpha=0.6, label="in a pattern"
-)
-axes.plot(
-    minute[labels < 0], pair[labels < 0], "x", color=plots.GREY, label="noise"
-)
-axes.set_yticks([0, 1, 2], ["home to work", "work to home", "home to market"])
-axes.margins(y=0.3)
+page.source(patterns.dbscan_sorted)
+
+# %%
+minutes = np.array([480, 485, 490, 494, 508, 570])
+labels = patterns.dbscan_sorted(minutes, eps=15, min_points=4)
+assert labels.tolist() == [0, 0, 0, 0, 0, -1]  # -1 is noise
+assert (labels == DBSCAN(eps=15, min_samples=4).fit_predict(minutes[:, None])).all()
+
+# %% [markdown]
+# Here is a month of three simulated riders, one for each way that the paper will guess.
+
+# %% tags=["hide-input"]
+rng, routes = np.random.default_rng(seed), ["to work", "to college", "to market"]
+riders = {
+    "A: one habit": [(0, rng.normal(485, 7, 18)), (2, rng.uniform(600, 1250, 4))],
+    "B: two at the same hour": [
+        (0, rng.normal(450, 6, 12)),
+        (1, rng.normal(450, 6, 8)),
+    ],
+    "C: none": [(i, rng.uniform(420, 1250, 3)) for i in range(3)],
+}
+found = []
+for (name, trips), axes in zip(
+    riders.items(),
+    plots.panels(list(riders), "Time of day", "From home", 1.2),
+    strict=True,
+):
+    for route, times in trips:
+        times = np.sort(times.astype(int))
+        cluster = patterns.dbscan_sorted(times, eps, min_points)
+        axes.plot(
+            times[cluster < 0],
+            np.full((cluster < 0).sum(), route),
+            "x",
+            color=plots.GREY,
+            label="noise",
+        )
+        for each in set(cluster) - {-1}:
+            inside = times[cluster == each]
+            axes.plot(
+                inside,
+                np.full(len(inside), route),
+                "o",
+                color=plots.COLOURS[0],
+                alpha=0.5,
+                label="in a pattern",
+            )
+            found.append(
+                (
+                    name[0],
+                    routes[route],
+                    *map(plots.clock_text, inside[[0, -1]]),
+                    len(inside),
+                )
+            )
+    plots.on_the_clock(axes).set(
+        yticks=range(3), yticklabels=routes, ylim=(-0.6, 2.6)
+    )
 page.figure(
-    axes, "A simulated rider's month, clustered by scikit-learn.", simulated=False
+    axes,
+    "Three simulated riders. A tight knot of trips is a pattern. Scattered trips "
+    "are noise, however many there are.",
+    simulated=False,
+)
+page.table(
+    "patterns",
+    pd.DataFrame(
+        found, columns=["rider", "from home", "earliest", "latest", "trips"]
+    ),
+    "Their table of patterns. This is all that the first two ways to guess remember.",
+    simulated=False,
 )
 
 # %% [markdown]
-# A cluster is a **pattern**: an origin, a destination, the earliest and latest entry, and a count
-# of trips.
+# ## Step 2: match a tap against the patterns
 #
-# ## All cards at once
+# When a card taps in, look for its patterns that have this origin, and whose span from earliest
+# to latest holds the time of the tap. There are three cases.
 #
-# A loop over a million cards would take many minutes. But within one card and OD pair the points
-# lie on a line, where finding neighbours is just sorting. Give every card and pair its own
-# stretch of one long line, sort once, and a few array operations label everything. Our days turn
-# at 03:00, so that a habit around midnight is not cut in two.
-
-# %%
-_, earliest, last, sizes = patterns.clusters(pair, minute, eps, min_points)
-mined = patterns.mine(Journeys.of(trips, begin, start, share), eps, min_points)
+# - **One pattern** fits: predict its destination. This is a **direct match**.
+# - **Several** fit: make a **Monte Carlo draw**. Pick one at random, with chances in proportion
+#   to their trips.
+# - **None** fits: go to step 3.
+#
+# **By hand.** The card above taps in at home at 08:20. That is inside 08:00 to 08:28, so it is
+# going to work. At 08:40 no pattern fits. Had it a second pattern to college at that hour, with
+# 15 trips against 5, the draw would pick college three times in four.
+#
+# In the code a batch of `taps` carries each card's earlier trips, and `owner` says which tap each
+# earlier trip belongs to. Days turn at 03:00, so that a habit around midnight is not cut in two.
 
 # %% tags=["hide-input"]
-page.say(
-    "For the simulated rider, the sort finds clusters of "
-    f"{sorted(sizes.tolist())} trips and scikit-learn finds "
-    f"{sorted(np.bincount(labels[labels >= 0]).tolist())}. Only a point between "
-    "two clusters could go either way."
-)
-page.say(
-    f"Before the test, {mined.card.nunique():,} cards have {len(mined):,} patterns in all."
-)
+page.source(patterns.matches)
+
+
+# %%
+def tap_at(minute: int, past: list[tuple[int, int, int]]) -> Taps:
+    """A tap at station 0. Each past trip is (minute, origin, destination)."""
+    time, origin, destination = np.array(past).T
+    owner, now = np.zeros(len(past), int), np.array([86400 + 60 * minute])
+    return Taps(
+        now, np.array([0]), owner, 60 * time, origin, destination, 60 * time
+    )
+
+
+to_work = [(minute, 0, 1) for minute in minutes]
+assert patterns.matches(tap_at(500, to_work), 3, 15, 4).tolist() == [[0, 5, 0]]
+assert not patterns.matches(tap_at(520, to_work), 3, 15, 4).any()
 
 # %% [markdown]
-# ## Step 2: predict at tap-in
+# ## Step 3: naive Bayes, when nothing fits
 #
-# Look for patterns of this card with this origin $o$, whose span holds the time of the tap.
-#
-# - One pattern: predict its destination. This is a **direct match**.
-# - Several: **draw** one at random, in proportion to their trips (Monte Carlo).
-# - None: use **naive Bayes** (reconstructed). With $b$ one of six bands of the day, pick the
-#   destination $d$ with the highest
+# We still have two clues: the origin $o$, and the band $b$ of the day. (Our six bands are cut at
+# 07:00, 10:00, 13:00, 16:00 and 19:00.) Bayes' rule says how likely each destination $d$ is,
+# given the clues. **Naive Bayes** simplifies it by treating the clues as independent, so that
+# each needs only a small table of counts:
 #
 # $$
-# P(d)\; P(o \mid d)\; P(b \mid d). \tag{1}
+# P(d \mid o, b) \;\propto\; P(d)\; P(o \mid d)\; P(b \mid d). \tag{1}
 # $$
 #
-# Each factor counts the card's own trips, plus one trip's worth of the whole network's, which
-# also serves unknown cards. To start with, the history is **frozen** at the start of the test.
+# The sign $\propto$ means that the right side is then scaled to add up to one. Whose trips are
+# counted? Our reconstruction counts the card's own, plus one trip's worth of the whole network's.
+# Say that the card has $n_d$ trips to $d$, of which $n_{od}$ came from $o$ and $n_{bd}$ were in
+# band $b$. Write $q$ for the network's shares. Then
+#
+# $$
+# \begin{aligned}
+# P(d) &\propto n_d + q(d), \\
+# P(o \mid d) &= \frac{n_{od} + q(o \mid d)}{n_d + 1},
+# \end{aligned} \tag{2}
+# $$
+#
+# and likewise for the band. A card with no history gets the network's answer.
+#
+# **By hand.** The whole network has gone from home to work once at 08:00, and from home to market
+# once at 14:00. Our card has made one trip, to market at 08:00, and now taps in at home at 08:30.
+# For work, the three factors are $0.5 \times 1 \times 1 = 0.5$. For market they are
+# $1.5 \times \frac{2}{2} \times \frac{1}{2} = 0.75$. So market wins, with a probability of
+# $0.75 / 1.25 = 0.6$.
+
+# %% tags=["hide-input"]
+page.source(patterns.naive_bayes)
+
+# %%
+network = Network(size=3)  # home, work, market
+two_trips = np.array([[8 * 3600, 14 * 3600], [0, 0], [1, 2], [9 * 3600, 15 * 3600]])
+network.add(two_trips, came_from=np.array([-1, -1]))
+chances = patterns.naive_bayes(tap_at(510, [(480, 0, 2)]), network)
+assert np.allclose(chances, [0, 0.4, 0.6], atol=0.001)
+
+# %% [markdown]
+# ## Step 4: from guesses to flows
+#
+# Now we run all three branches on the test week, with the history **frozen** at its start. An
+# operator does not use single guesses but their totals: how many are going from here to there.
 
 # %%
 model = patterns.Patterns(seed, eps, min_points)
 frozen = predict_rows(model, journeys, calendar, rows, frozen_at=start)
 
 # %% tags=["hide-input"]
+page.table(
+    "branches",
+    frozen.by("branch"),
+    "How often each branch is used, and its accuracy in per cent. Each gets "
+    "different trips, so this compares the riders as much as the branches.",
+)
+guesses = frozen.to_frame()
+actual = guesses.groupby(["origin", "destination"], observed=True).size()
+guessed = (
+    guesses.groupby(["origin", "predicted"], observed=True)
+    .size()
+    .rename_axis(actual.index.names)
+)
+flows = (
+    pd.DataFrame({"actual": actual, "predicted": guessed})
+    .fillna(0)
+    .drop_duplicates()
+)
+axes = plots.axes("Actual trips in the week", "Predicted trips")
+axes.plot(flows.actual, flows.predicted, ".", markersize=3)
+axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.8)
 page.figure(
-    plots.bars(
-        frozen.by("branch").trips / len(rows) * 100,
-        "Share of test trips (%)",
-        "Branch",
-    ),
-    "How often each branch is used.",
+    axes,
+    "A dot for each OD pair. On the line, its total is right. Always naming the "
+    "likeliest destination tends to push popular pairs above the line, and rare ones to zero.",
 )
 
 # %% [markdown]
-# ## The paper's protocol
+# ## The paper's protocol, and a fair test
 #
-# The paper learns from March and scores the taps of 09:00 to 09:15 at two stations, on a day that
-# it does not name. It gets 79% to 84% right among riders who have *no* pattern, which is a lot.
-# If that day was in March, each trip was in its own history. We can commit that leak on purpose.
-
+# The paper learns from all of March, and scores a morning that it does not name. It gets 79% to
+# 84% right among riders who have *no* pattern, which is a lot. If that morning was in March, each
+# trip was in its own history.
+#
+# **As printed**, we commit that leak on purpose, and score each branch on its own trips. The
+# **fair** run freezes the history before each test week, and compares two branches on the *same*
+# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00. The
+# simple baseline is the card's most frequent destination from this origin.
 
 # %%
-def inside_training(rows: np.ndarray) -> Predictions:
-    """Predict from histories that hold the whole month, test trips included."""
-    first, number = (
-        journeys.first_row[journeys.card[rows]],
-        np.diff(journeys.first_row)[journeys.card[rows]],
-    )
-    owner = np.repeat(np.arange(len(rows)), number)
-    past = np.arange(len(owner)) + (first + number - np.cumsum(number))[owner]
-    taps = Taps(
-        journeys.time[rows], journeys.origin[rows], owner, *journeys.rows(past)
-    )
-    network = next(nightly(journeys, day_of(np.array([end]))))
-    return Predictions(
-        model, journeys, calendar, rows, *model.answer(taps, network), taps.history
-    )
-
-
-busiest = np.argsort(-np.bincount(journeys.origin[rows]), kind="stable")[:2]
-at_nine = np.isin(journeys.origin[rows], busiest) & (
-    minute_of(journeys.time[rows]) // 15 == 24
-)
-samples = {
-    "two busiest stations, 09:00-09:15": rows[at_nine],
-    "all stations and hours": rows[:: len(rows) // 10_000 + 1],
-}
+study = paper.study(weeks, model)
 
 # %% tags=["hide-input"]
-tables = {}
-for name, some in samples.items():
-    if len(some) >= 20:
-        inside, after = (
-            inside_training(some),
-            predict_rows(model, journeys, calendar, some, start),
-        )
-        tables[name] = (
-            inside.by("branch")
-            .add_suffix(", inside")
-            .join(after.by("branch").add_suffix(", after"), how="outer")
-        )
-table = pd.concat(tables, names=["taps"]).astype(
-    {"trips, inside": "Int64", "trips, after": "Int64"}
+page.evidence(
+    study,
+    "Accuracy in per cent; each cell is a trip. The paper prints 81% and 88% for "
+    "the morning, 96% for direct matches, 82% for naive Bayes and about 50% for draws.",
 )
-page.table(
-    "protocol",
-    table,
-    "Accuracy (%) when the test days are inside the training period, and when "
-    "they come after it. A sample under 20 taps is not shown.",
-)
+page.verdicts(study)
 
 # %% [markdown]
+# ## What we found
+
+# %% tags=["hide-input"]
+page.findings(study, "morning", "direct", "baseline")
+
+# %% [markdown]
+# The only real card data that we have is from bike share, whose riders may be less regular than a
+# metro's. That bears on the level of 80%. It bears much less on a comparison of two branches on
+# the same trips. [Findings](findings.ipynb) weighs the evidence.
+#
+# ## How much do our guesses matter?
+
+# %% tags=["hide-input"]
+page.readings(study, "Points of accuracy, under each reading.")
+
+# %% [markdown]
+# | in the paper | here |
+# |---|---|
+# | Figure 1, Table 1, a card's patterns | Step 1, with simulated cards |
+# | Figures 3 to 5, three kinds of rider | Step 1, with simulated cards |
+# | Figure 2, naive Bayes | Step 3 |
+# | Table 2, single predictions | Step 4, as totals, to keep riders private |
+# | Table 3, accuracy by branch | The fair test |
+# | Figure 6, accuracy through the day | The next section |
+#
 # ## A better model: the ranker
 #
-# The paper's method asks only whether this trip has been made before. Riders give other clues.
-# Someone who came from A to B this morning and now enters at B is probably going to A, even on
-# their first day.
+# The paper asks only whether this trip has been made before. Riders give other clues. Someone who
+# came from A to B this morning, and now enters at B, is probably going to A, even on their first
+# day.
 #
 # `ranker` lists candidates: up to twelve stations that the card has used, and the four commonest
-# from this origin. For each it measures:
+# from this origin. For each it measures such things as recent trips there at this hour, the same
+# trips in reverse, and whether the card's day began there. **Boosted trees**, many small decision
+# trees that each correct the last, learn from earlier weeks which candidate was right.
 #
-# - trips there from this origin or one near it, weighted by recency and by closeness in time of
-#   day;
-# - the same trips in reverse;
-# - whether the card's day, or its previous trip, began there;
-# - the network's share of trips from here to there, and the usual time of the ride.
-#
-# *Boosted trees*, many small decision trees that each correct the last, learn from earlier weeks
-# which candidate was right. A logistic curve fitted on held-out trips turns the best score into a
-# probability.
-
-# %%
-models = [MostFrequent(), model, Ranker(seed)]
-
-# %% [markdown]
-# ## With no look-ahead
-#
-# The baseline, `most-frequent`, picks the card's commonest destination from this origin. We run
-# all three frozen, and **online**, where each trip joins the history once it has ended.
-#
-# An operator does not use single guesses but their totals: the **OD matrix** of trips by origin,
-# destination and quarter of an hour. Its error is the sum of absolute differences from the true
-# matrix, as a percentage of all trips. A wrong guess adds to one cell and takes from another, so
-# the worst score is 200.
+# We compare three models on the lesson's week, both frozen and **online**, where each trip joins
+# the history once it has ended.
 
 # %%
 runs = {
     (each.name, mode): predict_rows(
-        each.fit(journeys, start, not frozen_at),
-        journeys,
-        calendar,
-        rows,
-        frozen_at,
+        each.fit(journeys, start, not at), journeys, calendar, rows, at
     )
-    for each in models
-    for mode, frozen_at in (("frozen", start), ("online", None))
+    for each in (MostFrequent(), model, Ranker(seed))
+    for mode, at in (("frozen", start), ("online", None))
 }
-online = {name: run for (name, mode), run in runs.items() if mode == "online"}
 
 # %% tags=["hide-input"]
 table = pd.DataFrame(
@@ -340,152 +424,68 @@ table = pd.DataFrame(
     index=pd.MultiIndex.from_tuples(runs, names=["model", "history"]),
 )
 page.table(
-    "scores",
-    table,
-    "In percent. Top 3 is how often the truth is among three guesses. "
-    "Calibration error is the mean gap between stated probability and accuracy.",
+    "models-compared",
+    table.drop(columns="trips"),
+    "In per cent. Top 3 is how often the truth is among three guesses. "
+    "Calibration error is the mean gap between stated probability and accuracy. "
+    "OD error is that of the totals by pair and quarter of an hour; its worst is 200.",
 )
-grids = {name: run.grid() for name, run in online.items()}
-for name, rival in (("patterns", "most-frequent"), ("ranker", "patterns")):
-    page.judge(
-        f"Online, {name}",
-        rival,
-        contrast(*grids[name], *grids[rival]),
-        "Points of accuracy gained",
-    )
-
-
-def accuracy_by(column: str) -> pd.DataFrame:
-    accuracy = pd.DataFrame(
-        {name: run.by(column).accuracy for name, run in online.items()}
-    )
-    return online["ranker"].by(column)[["trips"]].join(accuracy)
-
-
-page.table(
-    "branches",
-    pd.concat(
-        {name: run.by("branch") for name, run in online.items()}, names=["model"]
-    ),
-    "Accuracy (%) by branch, online.",
-)
-page.table(
-    "history",
-    accuracy_by("history"),
-    "Accuracy (%) by the number of trips in the card's history. The first row is unknown cards.",
-)
-page.table("day-types", accuracy_by("day type"), "Accuracy (%) by type of day.")
-by_hour = accuracy_by("hour").query("trips >= 20")
-page.figure(
-    plots.lines(
-        by_hour.drop(columns="trips"), "Hour of the tap-in", "Accuracy (%)"
-    ),
-    "Accuracy through the day, online, in hours with 20 trips or more.",
-)
-page.table("hours", by_hour, "The same figures.", rows=3)
-
-# %% [markdown]
-# A probability is **calibrated** if the guesses made with 70% confidence are right 70% of the
-# time.
-
-# %% tags=["hide-input"]
-axes = plots.axes("Stated probability (%)", "Accuracy (%)")
-axes.plot([0, 100], [0, 100], color=plots.GREY, linewidth=0.8)
-for name, run in online.items():
-    bins = run.calibration().query("trips >= 20")
-    axes.plot(bins.stated, bins.accuracy, "o-", markersize=4, label=name)
-page.figure(axes, "Below the diagonal, a model is overconfident.")
-
-# %% [markdown]
-# ## Verdicts
-#
-# These use the paper's method, online. Peaks are 07:00 to 09:00 and 17:00 to 19:00 on workdays.
-# For "more history" we freeze it with one week of history, and with all of it. Each branch serves
-# different trips, so a gap between branches says as much about the trips as about the branch.
-
-# %% tags=["hide-input"]
-paper = online["patterns"]
-branch, works = paper.outcomes.branch, paper.outcomes["day type"] == "workday"
-peak = works & paper.outcomes.hour.isin([7, 8, 17, 18])
-week = Journeys.of(trips, start - 7 * SECONDS_A_DAY, end, share)
-on_a_week = predict_rows(
-    model, week, calendar, np.flatnonzero(week.time >= start), start
-)
-page.verdicts(
+online = {name: run for (name, mode), run in runs.items() if mode == "online"}
+by_hour = pd.DataFrame(
     {
-        "direct": contrast(
-            *paper.grid(branch == "direct match"),
-            *paper.grid(branch == "naive Bayes"),
-        ),
-        "draw": contrast(
-            *paper.grid(branch == "naive Bayes"), *paper.grid(branch == "draw")
-        ),
-        "peaks": contrast(*paper.grid(peak), *paper.grid(works & ~peak)),
-        "weekends": contrast(*paper.grid(peak), *paper.grid(~works)),
-        "history": contrast(*frozen.grid(), *on_a_week.grid())
-        if len(week.time) < len(journeys.time)
-        else None,
-        "baseline": contrast(*grids["patterns"], *grids["most-frequent"]),
+        name: run.by("hour").query("trips >= 20").accuracy
+        for name, run in online.items()
     }
 )
-
-# %% [markdown]
-# ## Where we departed from the paper
-#
-# The naive Bayes branch is reconstructed, and it serves every trip without a match. To see how
-# much that matters, we put the baseline's guess in its place.
-#
-# We also test the draw. Per trip it can never be expected to beat the likeliest pattern, but it
-# might give better totals, since it sends some riders each way.
-
-# %%
-no_match = (paper.branch == 0)[:, None]
-readings = {
-    "as above": paper,
-    "most-frequent for naive Bayes": replace(
-        paper, top=np.where(no_match, online["most-frequent"].top, paper.top)
-    ),
-    "likeliest for the draw": predict_rows(
-        replace(model, draw=False), journeys, calendar, rows
-    ),
-}
-
-# %% tags=["hide-input"]
-table = pd.DataFrame({name: run.scores() for name, run in readings.items()}).T[
-    ["accuracy", "od_error"]
-]
-page.table("reconstruction", table.rename_axis("reading"), "Online, in percent.")
+page.figure(
+    plots.lines(by_hour, "Hour of the tap-in", "Accuracy (%)"),
+    "Online, in hours with 20 trips or more. Hours of commuting suit a method "
+    "built on habits. Reversed trips can help only later in the day.",
+)
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** A card has two patterns that fit, with 6 and 4 trips, and keeps to those shares. How
-# often is a draw right, and how often the likeliest?
+# **1.** A card has two patterns that fit, with 6 and 4 trips, and it keeps to those shares. How
+# often is a draw right, and how often is the likelier pattern?
 
 # %% tags=["solution"]
 shares = np.array([6, 4]) / 10
 page.say(
-    f"The draw: the sum of squared shares, {np.sum(shares**2):.0%}. The "
-    f"likeliest: {shares.max():.0%}."
+    "A draw is right when it and the rider pick alike: 0.6² + 0.4² = "
+    f"{np.sum(shares**2):.0%}. The likelier pattern is right {shares.max():.0%} of "
+    "the time. A draw can win only on totals, since it sends some riders each way."
 )
 
 # %% [markdown]
-# **2.** Double `eps`. What happens to the number of direct matches, and to their accuracy?
+# **2.** Double `eps`, and predict `rows` again with the history frozen. How many direct matches
+# are there before and after, and how accurate are they?
 
 # %% tags=["solution"]
-wider = predict_rows(replace(model, eps=2 * eps), journeys, calendar, rows)
-table = pd.concat(
-    {eps: paper.by("branch"), 2 * eps: wider.by("branch")}, names=["eps"]
+wider = predict_rows(replace(model, eps=2 * eps), journeys, calendar, rows, start)
+before, after = (
+    run.by("branch").reindex(["direct match"]).fillna(0).iloc[0]
+    for run in (frozen, wider)
 )
-page.table("exercise-eps", table, "A wider radius finds looser habits.")
+page.say(
+    f"{before.trips:,.0f} at {before.accuracy:.1f}% before, and {after.trips:,.0f} "
+    f"at {after.accuracy:.1f}% after. A wider radius accepts looser habits, which "
+    "are less sure."
+)
 
 # %% [markdown]
-# **3.** An app shows a destination only when the ranker is at least 80% sure. For what share of
-# trips does it speak, and how often is it right?
+# **3.** An app shows a destination only when the online ranker is at least 80% sure. For what
+# share of `rows` does it speak, and how often is it then right?
 
 # %% tags=["solution"]
 sure = online["ranker"].outcomes.query("probability >= 0.8")
 page.say(
-    f"It speaks for {len(sure) / len(rows):.0%} of trips, and is right in "
-    f"{sure.right.sum():,} of those {len(sure):,}."
+    f"It speaks for {len(sure) / len(rows):.0%} of the trips, and is right in "
+    f"{sure.right.sum():,} of those {len(sure):,}. If its probabilities are "
+    "honest, that is four in five or more."
 )
+
+# %% [markdown]
+# **Project.** An operator wants next hour's exits at each station. Add up the ranker's guesses
+# for the riders who are now travelling, each delayed by the usual ride time. Does that forecast
+# exits better than `pooled`, which sees only counts?

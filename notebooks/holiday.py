@@ -8,73 +8,82 @@
 #     part: Five papers
 #     position: 2
 #     cities: [suzhou-sim]
-#     cost: 6
+#     cost: 3
 #     needs: {repeated_holiday_days: 2, days: 2, slots: 8}
 #     ranges:
 #       horizon: [1, 48]
 #       order: [0, 5]
 #     paper: Holiday flow
-#     headline: [correction, baseline]
 #     figures: {stations: 93, arch_stations: 75}
 #     claims:
+#     - id: correction
+#       claim: The correction beats the baseline
+#       printed: MAPE falls from 35.26% to 18.64%
+#       measure: '% of the baseline''s MAPE saved'
+#       size: 47.1
+#       primary: true
 #     - id: repeats
 #       claim: A holiday's profile repeats from year to year
 #       printed: shown in a figure
-#       measure: MAE saved by last year's shape, against the week before's
-#     - id: correction
-#       claim: The holiday correction beats its baseline
-#       printed: MAPE 35.26% to 18.64%
-#       measure: MAPE points saved
+#       measure: '% of error saved by last year''s shape, against the week before''s'
+#       as_printed: against a flat day
 #     - id: arch
 #       claim: Most stations show ARCH effects
 #       printed: 75 of 93
-#       measure: share of stations less 50, points
+#       measure: share of stations, less 50 points
+#       size: 30.6
 #     - id: busy
 #       claim: Busier stations have lower percentage errors
-#       printed: worst are the quietest, at 63.90% and 102.39%
-#       measure: MAPE of the quieter half less the busier half's
-#     - id: baseline
+#       printed: the worst two are very quiet
+#       measure: '% by which the busier half''s WMAPE is lower'
+#       as_printed: by MAPE
+#     - id: last-value
 #       claim: The corrected forecast beats the last value (our question)
 #       printed: not tested
-#       measure: MAE saved
+#       measure: '% of its MAE saved'
+#     - id: baseline
+#       claim: The corrected forecast beats the profile (our question)
+#       printed: not tested
+#       measure: '% of the profile''s MAE saved'
 # ---
 
 # %% [markdown]
 # # Holiday flow
 #
-# A holiday comes once a year and looks like no other day, so there is almost nothing to train on.
-# [Liu, Ge, Li and Yin](../book/references.md) scale last year's holiday to this year's level, and
-# then forecast that baseline's error as the holiday unfolds. On the Suzhou metro at Mid-Autumn
-# they report that the correction cuts MAPE from 35.26% to 18.64%.
+# An operator has to plan trains and staff for next week's holiday. It comes once a year and looks
+# like no other day, so there is almost nothing to learn from. [Liu, Ge, Li and
+# Yin](../book/references.md) start from last year's holiday, scaled to this year's level. Then,
+# as the holiday unfolds, they forecast how wrong that start is. On the Suzhou metro at Mid-Autumn
+# they report that this correction cuts MAPE from 35.26% to 18.64%.
 #
 # You will build the baseline, correct it with ARIMA, and give it an interval with GARCH. Then you
-# will ask what the two figures compare: one forecast is made days ahead, and the other apparently
-# one slot ahead.
+# will ask what those two figures compare, since one forecast is made days ahead and the other
+# apparently minutes ahead.
 
 # %% tags=["parameters"]
 source = "suzhou-sim"
 station = ""  # the station to picture; by default the busiest
-holiday = ""  # part of the holiday's name; by default the longest one that repeats
+holiday = ""  # part of the name of the holiday to picture; by default the longest
 order = [1, 1, 1]  # (p, d, q) of the error's ARIMA
-horizon = 8  # slots ahead
+horizon = 8  # how many slots ahead the last figure looks
 
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 import railnb
+from railnb import arima
 from railnb.evaluation.comparison import compare
-from railnb.evaluation.metrics import percentage_error, score
-from railnb.evaluation.significance import (
-    FEW_DAYS,
-    advantage,
-    bootstrap,
-    contrast,
-    totals,
-)
-from railnb.gaps import mask_like, mean_of
-from railnb.models.base import require
+from railnb.evaluation.metrics import percentage_error
+from railnb.evaluation.significance import saving
+from railnb.evaluation.studies import holiday as paper
+from railnb.gaps import mean_of
 from railnb.models.holiday import HolidayModel, scaling
-from railnb.models.holiday.correction import ARCH_LEVEL, Correction
+from railnb.models.holiday.correction import (
+    ARCH_LEVEL,
+    Garch,
+    arch_p_value,
+    fit_garch,
+)
 from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import unit_root_p
 from railnb.publish import plots
@@ -83,431 +92,475 @@ from railnb.publish.page import Page
 page = Page("holiday", source)
 
 # %% [markdown]
-# ## Step 0: do holidays repeat?
+# ## A look at the data
 #
-# A holiday here is the whole run of days off around a public holiday. The calendar pairs it with
-# the run of the same name a year before, first day with first day. If this year's is longer, the
-# old last day is used again.
+# A **holiday** here is the whole run of days off around a public holiday. We pair it with the run
+# of the same name a year before. Runs of one length are paired day by day, as in the paper.
+# Others are lined up on the named day: New Year's Eve with New Year's Eve, whatever weekend lies
+# before it. A day with no counterpart then takes the nearest day of the old run.
 #
-# In the code, `old` and `new` are the two holidays, and `old_week` and `new_week` the weeks before
-# them, each as an array [station, day, slot].
+# The lesson follows one holiday. In the code, `old` and `new` are its two years, and `old_week`
+# and `new_week` are the seven days before each. All are arrays [station, day, slot].
 
 # %% tags=["hide-input"]
 counts = page.city.counts.entries()
-city = page.city.with_counts(counts)
-pairs = [p for p in holiday_pairs(counts) if len(p.new) > 1]
-named = [p for p in pairs if holiday.casefold() in p.name.casefold()]
+city, pairs = page.city.with_counts(counts), holiday_pairs(counts)
+named = [
+    p for p in pairs if len(p.new) > 1 and holiday.casefold() in p.name.casefold()
+]
 if not named:
-    raise railnb.InputError(
-        f"No repeated holiday is called '{holiday}': {[p.name for p in pairs]}"
-    )
-pair = max(named, key=lambda p: len(p.new))
+    known = sorted({p.name for p in pairs if len(p.new) > 1})
+    raise railnb.InputError(f"No repeated holiday is called '{holiday}': {known}")
+pair = max(reversed(named), key=lambda p: len(p.new))
 old, old_week, new, new_week = (
     counts.values[:, days]
     for days in (pair.old, pair.old_week, pair.new, pair.new_week)
 )
-
-# %% tags=["hide-input"]
-during = counts.on(pair.new)
+during, before = counts.on(pair.new), counts.on(pair.old)
 used = counts.on(np.r_[pair.old_week, pair.old, pair.new_week, pair.new])
 row = counts.labels.index(label := used.pick(station).labels[0])
+busiest = np.argsort(-np.nansum(new, axis=(1, 2)), kind="stable")
+three = list(dict.fromkeys([row, *busiest]))[:3]
+
+
+def at_three_stations(
+    curves: dict[str, np.ndarray], days: object = during
+) -> object:
+    titles = [counts.labels[each] for each in three]
+    for each, axes in zip(
+        three, plots.panels(titles, "Day", plots.flow_label(counts)), strict=True
+    ):
+        plots.days(days, {name: y[each] for name, y in curves.items()}, on=axes)
+    return axes
+
+
 page.table(
     "days",
-    pd.DataFrame(
-        {"this year": during.days, "a year before": counts.days[pair.old]}
-    ),
+    pd.DataFrame({"this year": during.days, "a year before": before.days}),
     f"{pair.name}: the days that are paired.",
 )
-axes = plots.days(during, {"this year": new[row], "a year before": old[row]})
 page.figure(
-    axes,
-    f"The two holidays at {label}. The method needs the shapes to be alike, not the levels.",
+    at_three_stations({"this year": new, "a year before": old}),
+    "The two holidays at busy stations. The method needs the shapes to be alike. "
+    "It does not mind if one curve is higher throughout.",
 )
 
 # %% [markdown]
 # ## Step 1: the variation coefficient
 #
-# How unusual was last year's holiday? For holiday day $d$ and slot $k$, divide its count
-# $y'_{d,k}$ by $m'_k$, the slot's mean over the seven days before that holiday:
+# How unusual was last year's holiday? Take holiday day $d$ and slot $k$. Divide its count
+# $y'_{d,k}$ by $m'_k$, that slot's mean over the seven days before the holiday. (A prime marks
+# last year.) The result is the **variation coefficient**:
 #
 # $$
 # c_{d,k} = y'_{d,k} \,/\, m'_k. \tag{1}
 # $$
 #
-# One coefficient per slot is our reconstruction. Where $m'_k$ is under one passenger the ratio
-# would explode, and we use the whole day's ratio.
+# One coefficient for each slot is our reconstruction. Where $m'_k$ is under one passenger the
+# ratio would explode, and we use the whole day's ratio.
+#
+# **By hand.** Take a day of two slots. The week before had means of 100 and 50, and the holiday
+# had 40 and 100. The coefficients are 0.4 and 2: the rush hour vanished, and the afternoon
+# doubled.
+
+# %% tags=["hide-input"]
+page.source(scaling.coefficients)
 
 # %%
+a_week = np.tile([100.0, 50], (7, 1))
+by_hand = scaling.coefficients(np.array([[40.0, 100]]), a_week)
+assert by_hand.tolist() == [[0.4, 2]]
+
 coefficient = scaling.coefficients(old, old_week)
 
 # %% tags=["hide-input"]
 axes = plots.days(
-    during, {"coefficient": coefficient[row]}, "Holiday flow / usual flow"
+    before, {"coefficient": coefficient[row]}, "Holiday flow / usual flow"
 )
 axes.axhline(1, color=plots.GREY)
 page.figure(
     axes,
-    f"Coefficients at {label}. Above the line, the holiday was busier than the week before.",
+    f"Last year's coefficients at {label}. Above the line, the holiday was busier "
+    "than the week before it. Spikes come from slots that are usually quiet.",
 )
 
 # %% [markdown]
 # ## Step 2: the baseline
 #
-# Multiply by $m_k$, the same mean for this year. That carries over a year's growth.
+# The city has grown since last year, and this year's ordinary days show by how much. So multiply
+# by $m_k$, the slot's mean over the seven days before *this* holiday:
 #
 # $$
-# b_{d,k} = c_{d,k}\, m_k \tag{2}
+# b_{d,k} = c_{d,k}\, m_k. \tag{2}
 # $$
+#
+# **By hand.** If this year's means are 120 and 60, the baseline is $0.4 \times 120 = 48$ and
+# $2 \times 60 = 120$.
+
+# %% tags=["hide-input"]
+page.source(scaling.baseline)
 
 # %%
+assert scaling.baseline(by_hand, 1.2 * a_week).tolist() == [[48, 120]]
+
 baseline = scaling.baseline(coefficient, new_week)
 
 # %% tags=["hide-input"]
 page.figure(
-    plots.days(during, {"actual": new[row], "baseline": baseline[row]}),
-    f"The baseline at {label}, known before the holiday begins. It inherits all "
-    "of last year's noise.",
+    at_three_stations({"actual": new, "baseline": baseline}),
+    "The baseline, which is known before the holiday begins. It copies last "
+    "year's chance wiggles too. Look for long stretches where it stays on one "
+    "side of the counts: those can be corrected.",
 )
 
 # %% [markdown]
-# ## Step 3: model the baseline's error
+# ## Step 3: forecast the baseline's error
 #
-# If the baseline is too low now, it will probably be too low in the next slot. So the paper
-# treats the error $e_t = y_t - b_t$ as a series of its own. It trains on the first two days and
-# tests on the third.
+# If the baseline is too low now, say because the weather is finer than last year, it will
+# probably be too low in the next slot as well. So the paper treats the error $e_t = y_t - b_t$ as
+# a series of its own, with the holiday's days joined end to end. It trains on the first two days
+# and tests on the third.
+#
+# The error wanders, so the paper takes its first difference, $\Delta e_t = e_t - e_{t-1}$, and
+# looks at the correlogram. ([Time series from scratch](time-series.ipynb) explains both.)
 
 # %%
 test_day = min(2, len(pair.new) - 1)
 errors, split = (new - baseline).reshape(len(new), -1), test_day * counts.per_day
 change = np.diff(errors[row, :split])
-p_value = unit_root_p(change)
 
 # %% tags=["hide-input"]
-page.say(
-    f"The ADF test on the error's first difference gives p = {p_value:.3f}, so at "
-    "the paper's level of 0.01 it "
-    f"{'is' if p_value < 0.01 else 'cannot be called'} stationary."
+top, bottom = plots.panels(
+    ["The differenced error, in passengers", "Its correlogram"],
+    "Lag (slots)",
+    "",
+    height=1.9,
+    share_x=False,
 )
+top.plot(change)
+top.set_xlabel("Slot of the training days")
+plots.correlogram(change, 16, on=bottom)
 page.figure(
-    plots.correlogram(change, 16),
-    "The differenced error. One negative bar at lag 1 is the mark of an MA(1) term.",
+    bottom,
+    f"The training days at {label}. Each bar shows how strongly a change is "
+    "related to the one that many slots earlier. Bars inside the grey band could be chance.",
+)
+first_bar, p = bottom.patches[0].get_height(), unit_root_p(change)
+meaning = (
+    "A slot that is high by chance makes the change into it too high and the "
+    "change out of it too low. A moving-average term captures that"
+    if first_bar < 0
+    else "So a change tends to carry on into the next slot. An autoregressive term captures that"
+)
+page.say(
+    f"The first bar is {first_bar:.2f}. {meaning}. The ADF test gives p = {p:.3f}, "
+    "so at the paper's level of 0.01 the differenced error "
+    f"{'is' if p < 0.01 else 'cannot be called'} stationary."
 )
 
 # %% [markdown]
-# The paper settles on ARIMA(1,1,1) for all stations. With $\Delta e_t = e_t - e_{t-1}$ and
-# surprises $a_t$:
+# The paper uses ARIMA(1,1,1), with one term of each kind, at every station. Write $a_t$ for the
+# *surprise*, the part of $e_t$ that the model did not foresee:
 #
 # $$
-# \Delta e_t = \phi\, \Delta e_{t-1} + a_t + \theta\, a_{t-1}. \tag{3}
+# \Delta e_t = \phi\, \Delta e_{t-1} + \theta\, a_{t-1} + a_t. \tag{3}
 # $$
+#
+# The number $\phi$ says how much of the last change carries on, and $\theta$ how much of the last
+# surprise is added or taken back. The next surprise is unknown, so a forecast sets it to zero.
+#
+# **By hand.** Let $\phi = 0.2$ and $\theta = -0.5$. The error has just gone from 10 to 20, and 8
+# of that was a surprise. The next change is forecast as $0.2 \times 10 - 0.5 \times 8 = -2$, so
+# the next error as 18. With a baseline of 120, the forecast is 138.
+#
+# The package finds $\phi$ and $\theta$ by maximum likelihood, with a filter that is built for
+# speed. The plain recursion below starts from zeros, and comes to agree with the filter as that
+# start is forgotten.
+
 
 # %%
-correction = Correction.fit(errors[row, :split], tuple(order))
+def next_errors(e: np.ndarray, phi: float, theta: float) -> np.ndarray:
+    """Entry t is the forecast of e[t], from the errors before it."""
+    forecast, surprise = np.zeros(len(e)), 0.0
+    for t in range(2, len(e)):
+        forecast[t] = e[t - 1] + phi * (e[t - 1] - e[t - 2]) + theta * surprise
+        surprise = e[t] - forecast[t]
+    return forecast
 
-# %% [markdown]
-# `railnb.arima` does the fit. In statsmodels the same model is one call, and gives the same
-# likelihood at our parameters when the series has no gaps.
 
-# %%
-from statsmodels.tsa.statespace.sarimax import SARIMAX
+# The surprise at 20 is 20 - (10 + 0.2 x 10) = 8. The last value is not used.
+assert next_errors(np.array([0.0, 10, 20, 0]), 0.2, -0.5)[-1] == 18
 
-same_model = SARIMAX(
-    errors[row, :split], order=tuple(order), simple_differencing=True
+walk = np.random.default_rng(0).normal(size=60).cumsum()
+filtered = arima.Arima(walk, (1, 1, 1), (0, 0, 0, 0), np.array([0.2, -0.5, 1]))
+assert np.isclose(
+    next_errors(walk, 0.2, -0.5)[-1], walk[-1] - filtered.residuals[-1]
 )
-theirs = same_model.loglike(correction.mean.params)  # or same_model.fit()
 
-# %% tags=["hide-input"]
-estimates = ", ".join(f"{value:,.2f}" for value in correction.mean.params)
-page.say(
-    f"The parameters, with the variance last, are {estimates}. The log-likelihood "
-    f"is {correction.mean.loglike:.3f} here and {theirs:.3f} in statsmodels."
-)
+fitted = arima.fit(errors[row, :split], tuple(order))
 
 # %% [markdown]
 # ## Step 4: let the variance move
 #
-# Errors are larger at busy times, so large surprises come in clusters. This is called an **ARCH
-# effect**. Engle's LM test looks for it by regressing $a_t^2$ on its own past. Where $p < 0.1$,
-# the paper adds a **GARCH**(1,1) model of the variance $\sigma_t^2$:
+# Surprises are large at busy times and small at quiet ones, so large ones come in clusters. That
+# is called an **ARCH effect**. If it is there, an interval of constant width is too wide at night
+# and too narrow at the peak.
+#
+# Engle's test looks for it. It regresses the squared surprise $a_t^2$ on the four before it, and
+# a small p-value says that they help to predict it. Where $p < 0.1$, the paper adds a **GARCH**
+# model. Its variance $\sigma_t^2$ is a constant $\omega$, plus a share $\alpha$ of the last
+# squared surprise, plus a share $\beta$ of the last variance:
 #
 # $$
 # \sigma_t^2 = \omega + \alpha\, a_{t-1}^2 + \beta\, \sigma_{t-1}^2. \tag{4}
 # $$
 #
-# We fit it only with 50 points or more, which hourly data reaches late or never.
-
-
-# %%
-def diagnose(error: np.ndarray) -> dict[str, object]:
-    try:
-        fit = Correction.fit(error, tuple(order))
-        variance = "GARCH" if fit.garch and fit.garch.converged else "constant"
-        tests = {"ADF p": unit_root_p(np.diff(error)), "ARCH p": fit.arch_p}
-        return tests | {"variance": variance, "note": fit.note}
-    except railnb.Unsupported as reason:
-        return {"variance": "not fitted", "note": str(reason)}
-
-
-stations = pd.DataFrame(
-    [diagnose(error[:split]) for error in errors], index=counts.series.station
-)
-require("ARCH p" in stations, "No station has enough holiday slots for ARIMA.")
-has_arch = stations["ARCH p"].dropna() < ARCH_LEVEL
+# **By hand.** Let $\omega = 10$, $\alpha = 0.2$ and $\beta = 0.7$. The variance was 100, and a
+# surprise of 20 comes. The next variance is $10 + 80 + 70 = 160$. A 90% interval reaches 1.645
+# standard deviations each way, so ours is $138 \pm 20.8$.
 
 # %% tags=["hide-input"]
-axes = plots.axes("p-value of Engle's LM test", "Stations")
-axes.hist(stations["ARCH p"].dropna(), np.linspace(0, 1, 11), edgecolor="white")
-page.figure(
-    axes, "Stations in the first bar have an ARCH effect by the paper's rule."
-)
+page.source(arch_p_value, fit_garch, Garch.variances)
+
+# %%
+example = Garch(omega=10, alpha=0.2, beta=0.7, first=100)
+assert example.variances(np.array([20.0]), np.array([1]), 1).item() == 160
+
+garch = fit_garch(fitted.residuals)
+
+# %% tags=["hide-input"]
+terms = ", ".join(f"{value:.2f}" for value in fitted.params[:-1])
 page.say(
-    f"{has_arch.sum()} of {len(has_arch)} stations show the effect, and "
-    f"{(stations.variance == 'GARCH').sum()} get a GARCH model. The paper finds "
-    "75 of 93."
+    f"Fitted at {label}: the ARIMA's coefficients (φ, then θ) are "
+    f"{terms or 'none'}, and σ²(t) = {garch.omega:,.1f} + {garch.alpha:.2f} "
+    f"a²(t−1) + {garch.beta:.2f} σ²(t−1). Engle's test gives p = "
+    f"{arch_p_value(fitted.residuals):.3f}."
+)
+sigma = np.sqrt(garch.variances(fitted.residuals, np.arange(split), 1))
+axes = plots.days(
+    during.on(slice(0, test_day)), {"surprise": fitted.residuals}, "Passengers"
+)
+plots.band(axes, -1.645 * sigma, 1.645 * sigma)
+page.figure(
+    axes,
+    "The surprises on the training days. If the band swells after large ones, "
+    "GARCH has found clusters. If it stays level, it has not.",
+)
+
+
+def p_value(error: np.ndarray) -> float:
+    try:
+        return arch_p_value(arima.fit(error, tuple(order)).residuals)
+    except ValueError:  # a closed station, or too few slots
+        return np.nan
+
+
+p_values = pd.Series([p_value(error[:split]) for error in errors]).dropna()
+axes = plots.axes("p-value of Engle's test", "Stations")
+axes.hist(p_values, np.linspace(0, 1, 11), edgecolor="white")
+page.figure(
+    axes,
+    "The first bar holds the stations with an ARCH effect: "
+    f"{(p_values < ARCH_LEVEL).sum()} of {len(p_values)}, each on {split} points. "
+    "With no effect anywhere, the bars would be level. The paper finds 75 of 93, "
+    "on 138 points.",
 )
 
 # %% [markdown]
-# ## Step 5: forecast
+# ## Step 5: put it together
 #
-# The forecast is the baseline plus the forecast of its error, and the interval is
-# $\pm 1.645\,\sigma_t$ around it. The model `holiday` is steps 1 to 5 together. It refits each
-# morning on the holiday's earlier days.
+# The forecast is the baseline plus the forecast of its error, $f_t = b_t + \hat{e}_t$. GARCH sets
+# only the width of the interval. The model `holiday` is these steps together. It refits each
+# morning on the holiday's earlier days, and it uses GARCH only with 50 points or more.
 
 
 # %%
-def run(model: object) -> object:
-    return railnb.backtest(
-        city, model, during.days[1], test_to=during.days[-1], horizon=horizon
-    )
+def run(model: object, horizon: int = 1) -> object:
+    days = during.days
+    return railnb.backtest(city, model, days[1], test_to=days[-1], horizon=horizon)
 
 
-corrected = run(HolidayModel(order=tuple(order)))
+corrected = run(HolidayModel(order=tuple(order)), horizon)
 mean, lower, upper = corrected.band(during.days)
 
 # %% tags=["hide-input"]
-axes = plots.day(
-    counts,
-    {
-        "actual": new[row, test_day],
-        "corrected": mean[row, test_day],
-        "baseline": baseline[row, test_day],
-    },
-)
-plots.band(axes, lower[row, test_day], upper[row, test_day])
-page.figure(axes, f"{label} on {during.days[test_day].date()}, one slot ahead.")
-
-# %% [markdown]
-# ## The paper's protocol
-#
-# The paper scores each station by MAPE on the test day, and averages over stations.
-
-# %%
-stations["passengers"] = np.nansum(new[:, test_day], axis=1)
-stations["baseline MAPE"] = mean_of(percentage_error(new, baseline)[:, test_day], 1)
-stations["corrected MAPE"] = mean_of(
-    percentage_error(new, mask_like(mean, baseline))[:, test_day], 1
-)
-
-# %% tags=["hide-input"]
-page.say(
-    f"Mean MAPE goes from {stations['baseline MAPE'].mean():.2f}% to "
-    f"{stations['corrected MAPE'].mean():.2f}%. That leaves out "
-    f"{(new[:, test_day] == 0).sum():,} slots with no passengers."
-)
-axes = plots.axes("Passengers on the test day (log scale)", "MAPE (%)")
-for name in ("baseline", "corrected"):
-    axes.plot(
-        stations.passengers.where(stations.passengers > 0),
-        stations[f"{name} MAPE"],
-        ".",
-        label=name,
-    )
-plots.log_x(axes)
-axes.set_ylim(
-    0, 1.5 * stations[["baseline MAPE", "corrected MAPE"]].quantile(0.95).max() + 1
-)
+day = slice(test_day, test_day + 1)
+curves = {
+    "actual": new[:, day],
+    "corrected": mean[:, day],
+    "baseline": baseline[:, day],
+}
+axes = at_three_stations(curves, during.on(day))
+for each, panel in zip(three, axes.figure.axes, strict=True):
+    plots.band(panel, lower[each, day], upper[each, day])
 page.figure(
     axes,
-    "One dot a station; the most extreme are off the top. Counting noise alone "
-    "makes percentage errors larger at quiet stations.",
-)
-page.table(
-    "stations",
-    stations,
-    "Every station, with its tests and what was fitted.",
-    rows=6,
+    "The test day, one slot ahead. Wherever the baseline strays from the counts, "
+    "watch whether the corrected line follows them back, a slot late.",
 )
 
-# %% [markdown]
-# ## Like for like
-#
-# The correction has seen the previous slot and the baseline has not. A fair rival has seen it
-# too, and the simplest is the last value. We score all of them on the same cells, on every
-# holiday day but the first, at each horizon.
-
-# %%
-rivals = {"corrected": corrected, "last value": run("last-value")}
-
-
-def at(h: int) -> dict[str, np.ndarray]:
-    return {"baseline": baseline} | {
-        name: r.on(during.days, h) for name, r in rivals.items()
-    }
-
-
-by_horizon = {h: compare(new, at(h), "last value") for h in range(1, horizon + 1)}
-
-# %% tags=["hide-input"]
-page.table(
-    "one-step",
-    by_horizon[1],
-    "One slot ahead. The gain is the MAE saved against the last value, with its 95% interval.",
+stations = pd.DataFrame(
+    {"passengers": np.nansum(new[:, test_day], axis=1).round()},
+    index=counts.series.station,
 )
-mae = pd.DataFrame({h: table.MAE for h, table in by_horizon.items()}).T.rename_axis(
-    "horizon"
+for name, f in {"baseline": baseline, "corrected": mean}.items():
+    stations[f"{name} MAPE"] = mean_of(percentage_error(new, f)[:, test_day], 1)
+stations = stations.query("passengers > 0").sort_values(
+    "passengers", ascending=False, kind="stable"
 )
+axes = plots.axes("Passengers on the test day", "MAPE (%)")
+for name in ("baseline", "corrected"):
+    axes.plot(stations.passengers, stations[f"{name} MAPE"], ".", label=name)
+plots.log_x(axes)
+axes.set_ylim(0, 1.5 * stations.iloc[:, 1:].quantile(0.95).max() + 1)
 page.figure(
-    plots.lines(mae, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"),
-    "The baseline needs no recent counts, so its line is flat. The other two "
-    "lose ground with the horizon.",
+    axes,
+    "A pair of dots for each station; the most extreme are off the top. Counting "
+    "noise alone makes percentage errors larger on the left, where stations are quiet.",
 )
-page.table("by-horizon", mae, "MAE by horizon.")
-shared = mask_like(new, *at(1).values())
-loss = {name: np.abs(shared - f) for name, f in at(1).items()}
-page.judge(
-    "One slot ahead, the corrected forecast",
-    "the last value",
-    advantage(loss["corrected"], loss["last value"]),
-)
+page.table("stations", stations, "The same figures, on this one test day.", rows=6)
 
 # %% [markdown]
-# GARCH changes only the interval, and the paper does not score its intervals. We do.
-
-# %%
-constant = run(HolidayModel(order=tuple(order), garch=False))
-intervals = {
-    name: score(shared, *r.band(during.days))
-    for name, r in {"with GARCH": corrected, "constant variance": constant}.items()
-}
+# Is the comparison even? The correction has seen the previous slot, and the baseline has not. So
+# part of any gain is the gain from fresher data, which the humble last value has too. The horizon
+# shows how long that lasts.
 
 # %% tags=["hide-input"]
-table = (
-    pd.DataFrame(intervals)
-    .T[["MAE", "coverage", "interval_score"]]
-    .rename_axis("variance")
+last = run("last-value", horizon)
+mae = pd.DataFrame(
+    {
+        h * counts.slot: compare(
+            new,
+            {
+                "baseline": baseline,
+                "corrected": corrected.on(during.days, h),
+                "last value": last.on(during.days, h),
+            },
+            "baseline",
+        ).MAE
+        for h in range(1, horizon + 1)
+    }
+).T
+page.figure(
+    plots.lines(mae, "Horizon (minutes)", "MAE (passengers)"),
+    "All stations, on this holiday from its second day. The baseline uses no "
+    "recent counts, so its line is nearly flat. The correction is worth having "
+    "only where its line lies below both others.",
 )
+
+constant = run(HolidayModel(order=tuple(order), garch=False))
+both = {"GARCH where the test asks": corrected, "constant": constant}
+table = pd.DataFrame({name: each.scores().loc[1] for name, each in both.items()}).T
 page.table(
     "intervals",
-    table,
-    "90% intervals, one slot ahead. A lower interval score is better.",
-)
-page.table(
-    "notes",
-    corrected.notes,
-    "Stations that could not be fitted as the paper says, and what was done instead.",
-    rows=6,
+    table[["coverage", "interval_score"]].rename_axis("variance"),
+    "The paper does not score its 90% intervals, so we do. A lower interval score is better.",
 )
 
 # %% [markdown]
-# ## Verdicts
+# ## The paper's protocol, and a fair test
 #
-# To test whether the profile repeats, we give away each day's true total and spread it over the
-# slots in two ways: by last year's holiday, and by the week just gone.
-
-
-# %% tags=["hide-input"]
-def spread_by(shape: np.ndarray) -> np.ndarray:
-    shape = mask_like(shape, new)
-    total = np.nansum(mask_like(new, shape), axis=2, keepdims=True)
-    return np.abs(
-        new - total * shape / np.maximum(np.nansum(shape, axis=2, keepdims=True), 1)
-    )
-
-
-ape = {name: percentage_error(shared, f) for name, f in at(1).items()}
-size = np.nansum(new_week, axis=(1, 2))
-quiet = size < np.median(size)
-arch_share = bootstrap(
-    np.c_[has_arch, np.ones(len(has_arch))],
-    lambda n: 100 * n[0] / n[1] - 50,
-    f"{len(has_arch)} stations, {FEW_DAYS}",
-)
-page.verdicts(
-    {
-        "repeats": advantage(
-            spread_by(old), spread_by(mean_of(new_week, 1)[:, None])
-        ),
-        "correction": advantage(ape["corrected"], ape["baseline"]),
-        "arch": arch_share if len(has_arch) >= 5 else None,
-        "busy": contrast(
-            *totals(ape["corrected"][quiet] / 100),
-            *totals(ape["corrected"][~quiet] / 100),
-        )
-        if quiet.any()
-        else None,
-        "baseline": advantage(loss["corrected"], loss["last value"]),
-    }
-)
-
-# %% [markdown]
-# ## Where we departed from the paper
+# Now we leave the pictured holiday and take every one that the data holds twice. **As printed**,
+# we train on two days and score the third. The **fair** run scores every day after the first,
+# each with a fit on the days before it. The two runs cover different days, so their gains differ.
+# Both score MAPE from 06:00 to 22:00, since a percentage of a near-empty slot says nothing.
 #
-# - **Two steps.** The `arch` package has no MA term in its mean, so we fit ARIMA first and GARCH
-#   on its residuals. A joint fit could also move the mean a little.
-# - **New and closed stations** have no ratio. They are forecast by the profile, and listed above.
-# - **One coefficient a slot** is our reading. The other reading, one a day, keeps the shape of an
-#   ordinary week:
+# To ask whether a profile repeats, we give away each day's true total, and spread it over the
+# slots by last year's shape or by a rival shape. Engle's test has little power on fewer points
+# than the paper's 138, so with fewer it can confirm the claim about ARCH effects but cannot
+# refute it.
 
 # %%
-readings = {
-    "one a slot": baseline,
-    "one a day": scaling.baseline(
-        scaling.coefficients(old, old_week, by_slot=False), new_week
-    ),
-}
+study = paper.study(counts, tuple(order))
 
 # %% tags=["hide-input"]
-page.table(
-    "reconstruction",
-    compare(new, readings, "one a day"),
-    "The baseline under each reading, over the whole holiday.",
+page.evidence(
+    study,
+    "One slot ahead. Saved is the per cent of the baseline's MAE, with its 95% interval.",
+)
+page.verdicts(study)
+
+# %% [markdown]
+# ## What we found
+
+# %% tags=["hide-input"]
+page.findings(study, "correction", "repeats", "last-value")
+
+# %% [markdown]
+# A holiday has few days, and days are what the intervals count. So "inconclusive" often means too
+# few holidays, and not that the effect is small. [Findings](findings.ipynb) weighs the evidence.
+#
+# ## How much do our guesses matter?
+#
+# The paper does not state its horizon, and its formula for the coefficient is lost. We also fit
+# in two steps, ARIMA and then GARCH, because the `arch` package has no moving-average term in its
+# mean. A joint fit could move the forecasts a little.
+
+# %% tags=["hide-input"]
+page.readings(
+    study,
+    "The per cent of the baseline's error that the correction saves, under each reading.",
 )
 
 # %% [markdown]
+# | in the paper | here |
+# |---|---|
+# | Figure 1, two years at six stations | A look at the data |
+# | Figure 2, the baseline | Step 2 |
+# | Figure 4, the differenced error | Step 3 |
+# | Figures 5 and 6, p-values and residuals; the fitted equation | Step 4 |
+# | Figure 7, the corrected forecasts | Step 5 |
+# | Figures 3 and 8, Tables 1 and 2, errors by station | Step 5 |
+#
 # ## Exercises
 #
-# **1.** The baseline carries last year's noise. Smooth the coefficients over three slots. Does it
-# help?
+# All three use the pictured holiday, at every station, and score MAE.
+#
+# **1.** The baseline carries last year's noise. Replace each coefficient by the mean of itself
+# and its two neighbours, repeating the first and last slot at the day's edges. What per cent of
+# the baseline's MAE does that save?
 
 # %% tags=["solution"]
 padded = np.pad(coefficient, ((0, 0), (0, 0), (1, 1)), "edge")
-smooth = scaling.baseline(
-    (padded[..., :-2] + coefficient + padded[..., 2:]) / 3, new_week
-)
-page.judge(
-    "The smoothed baseline",
-    "the paper's",
-    advantage(np.abs(new - smooth), np.abs(new - baseline)),
-)
-
-# %% [markdown]
-# **2.** Drop the ARIMA model and just carry the last error forward: $f_t = b_t + e_{t-1}$. How
-# does that compare?
-
-# %% tags=["solution"]
-carried = baseline + np.pad(errors[:, :-1], ((0, 0), (1, 0))).reshape(new.shape)
-page.judge(
-    "The ARIMA correction",
-    "the carried error",
-    advantage(loss["corrected"], np.abs(shared - np.maximum(carried, 0))),
+smooth = (padded[..., :-2] + coefficient + padded[..., 2:]) / 3
+loss = np.abs(new - baseline)
+gain = saving(np.abs(new - scaling.baseline(smooth, new_week)), loss)
+page.judge("The smoothed baseline", "the paper's", gain)
+page.say(
+    "Smoothing removes noise, but it also blunts real peaks. Short slots have "
+    "more of the first, and long slots more of the second."
 )
 
 # %% [markdown]
-# **3.** By the second morning you have a better guide than last year: yesterday. Use it as the
-# forecast, and compare it with the baseline.
+# **2.** Drop the ARIMA model, and just carry the last error forward: $f_t = b_t + e_{t-1}$, cut
+# at zero. From the second day on, what per cent of that rule's MAE does the ARIMA correction
+# save?
 
 # %% tags=["solution"]
-yesterday = np.abs(new[:, 1:] - new[:, :-1])
-page.judge(
-    "Yesterday", "the baseline", advantage(yesterday, np.abs(new - baseline)[:, 1:])
+carried = baseline + np.roll(errors, 1, axis=1).reshape(new.shape)
+gain = saving(np.abs(new - mean), np.abs(new - np.maximum(carried, 0)))
+page.judge("The ARIMA correction", "the carried error", gain)
+page.say(
+    "Carrying the error is equation (3) with φ = θ = 0, so this is what the two "
+    "fitted numbers are worth."
 )
+
+# %% [markdown]
+# **3.** By the second morning there is a fresher guide than last year: yesterday. From the second
+# day on, what per cent of the baseline's MAE does "the same slot yesterday" save?
+
+# %% tags=["solution"]
+page.judge(
+    "Yesterday",
+    "the baseline",
+    saving(np.abs(new[:, 1:] - new[:, :-1]), loss[:, 1:]),
+)
+page.say(
+    "Yesterday has this year's level, but last year knows how one day of the "
+    "holiday differs from the next."
+)
+
+# %% [markdown]
+# **Project.** One earlier holiday is a noisy guide. On a city with several years, such as
+# `medellin`, average the coefficients over all earlier years, or over all holidays of the same
+# length. Choose between those on the first years, and test on the last.

@@ -12,16 +12,7 @@
 #     needs: {days: 8, slots: 8}
 #     ranges:
 #       horizon: [1, 48]
-#     paper: Our own forecaster
-#     claims:
-#     - id: baseline
-#       claim: Pooled beats the mean profile (our claim)
-#       printed: our own model
-#       measure: MAE saved
-#     - id: last-week
-#       claim: Pooled's MAE is at least 25% below last week's (our claim)
-#       printed: our own model
-#       measure: three quarters of last week's MAE, less pooled's
+#     once: true
 # ---
 
 # %% [markdown]
@@ -47,8 +38,8 @@ import pandas as pd
 import railnb
 from railnb.evaluation.comparison import compare
 from railnb.evaluation.metrics import score
-from railnb.evaluation.protocol import week_to_test
-from railnb.evaluation.significance import advantage
+from railnb.evaluation.protocol import Protocol
+from railnb.evaluation.significance import saving
 from railnb.gaps import mask_like
 from railnb.models.base import require
 from railnb.models.pooled import Pooled
@@ -56,16 +47,16 @@ from railnb.publish import plots
 from railnb.publish.page import Page
 
 page = Page("pooled", source)
-test = week_to_test(page.city.counts, test_from)
+test = Protocol.of(page.city.counts, test_from).week
 require(test[0] >= 3, "It needs 3 days before the test week.")
 city = page.city.with_counts(page.city.counts.on(slice(0, test[-1] + 1)))
 horizon = min(horizon, city.counts.per_day - 1)
 
 # %% [markdown]
-# ## Step 1: a better profile
+# ## Step 1: start from the profile
 #
-# The profile $p_t$ is a weighted mean of the same slot on earlier days of the same type. A day's
-# weight halves every week, and the same day of the week counts extra.
+# The profile $p_t$ is a weighted mean of the same slot on earlier days of the same type. This
+# model's own gives less extra weight to the same weekday, which gets a guess of its own in step 3.
 
 # %%
 model = Pooled(seed=seed)
@@ -101,9 +92,11 @@ page.figure(
 
 # %% tags=["hide-input"]
 page.figure(
-    plots.correlogram(signals.residual[row, : origins[0]].astype(float), 16),
-    f"Scaled residuals at {label}, on the training days. Bars above the band are "
-    "what is left to forecast.",
+    plots.correlogram(
+        signals.residual[row, : origins[0]].clip(-8, 8).astype(float), 16
+    ),
+    f"Scaled residuals at {label}, on the training days. They are cut at ±8, "
+    "or one freak slot would drown the rest. Bars above the band are what is left to forecast.",
 )
 
 # %% [markdown]
@@ -136,13 +129,13 @@ stages = fitted.stages(rows, when, np.zeros_like(when))[:3].reshape(
 )
 
 # %% tags=["hide-input"]
-names = ("weighted profile", "with the linear blend", "with the trees")
+names = ("its own profile", "with the linear blend", "with the trees")
 table = compare(week.values, dict(zip(names, stages, strict=True)), names[0])
 page.table(
     "stages",
     table,
-    "One slot ahead on the test week. The gain is the MAE saved against the "
-    "weighted profile, with its 95% interval.",
+    "One slot ahead on the test week. Saved is the per cent of the first row's "
+    "MAE, with its 95% interval.",
 )
 
 # %% [markdown]
@@ -226,7 +219,7 @@ tables = {h: compare(actual, at(h), "profile") for h in range(1, horizon + 1)}
 page.table(
     "one-step",
     tables[1],
-    "One slot ahead, all series. The gain is the MAE saved against the profile.",
+    "One slot ahead, all series. Saved is the per cent of the profile's MAE.",
 )
 mae = pd.DataFrame({h: table.MAE for h, table in tables.items()}).T.rename_axis(
     "horizon"
@@ -241,12 +234,13 @@ page.figure(
 )
 page.table("by-horizon", mae, "MAE by horizon.")
 loss = {name: np.abs(actual - f) for name, f in at(1).items()}
-page.verdicts(
-    {
-        "baseline": advantage(loss["pooled"], loss["profile"]),
-        "last-week": advantage(loss["pooled"], 0.75 * loss["last-week"]),
-    }
+page.judge(
+    "In this week, pooled", "the profile", saving(loss["pooled"], loss["profile"])
 )
+
+# %% [markdown]
+# That is one week. [Models side by side](compare.ipynb) tests every eligible one, and gives the
+# verdict.
 
 # %% [markdown]
 # ## Limits
@@ -255,7 +249,7 @@ page.verdicts(
 #   cities.
 # - It looks back eight weeks, so it does not know last year's holiday. It treats a holiday as a
 #   Sunday and adapts as the day goes on.
-# - More than a day ahead it is the weighted profile alone.
+# - More than a day ahead it is its profile alone.
 # - Where counts are very small, most of the error is counting noise, and no model gains much on
 #   the profile.
 # - The [benchmarks](../book/performance.md) compare it with published models, and say which
@@ -282,11 +276,9 @@ simple = (
     + signals.scale[:, origins] * 0.5 * signals.z[:, origins - 1]
 )
 simple_loss = np.abs(actual - np.maximum(simple, 0).reshape(actual.shape))
+page.judge("The simple blend", "the profile", saving(simple_loss, loss["profile"]))
 page.judge(
-    "The simple blend", "the profile", advantage(simple_loss, loss["profile"])
-)
-page.judge(
-    "The full model", "the simple blend", advantage(loss["pooled"], simple_loss)
+    "The full model", "the simple blend", saving(loss["pooled"], simple_loss)
 )
 
 # %% [markdown]

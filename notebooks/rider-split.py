@@ -8,12 +8,11 @@
 #     part: Five papers
 #     position: 3
 #     cities: [changsha-sim]
-#     cost: 8
+#     cost: 30
 #     needs: {labelled_workdays: 5, days: 8, slots: 8}
 #     ranges:
 #       min_share: [0, 0.5]
 #     paper: Rider split
-#     headline: [split, split-placebo]
 #     figures:
 #       taps: 216749
 #       days: 28
@@ -30,115 +29,121 @@
 #         direct: [13.06, 29.24]
 #       mae_gain: [21.13, 36.11]
 #     claims:
-#     - id: spread
-#       claim: Splitting riders lowers the spread
-#       printed: 18.59 to 11.02
-#       measure: spread of the total less the parts' mean
-#     - id: spread-placebo
-#       claim: Splitting riders lowers the spread more than a random split (our question)
-#       printed: not tested
-#       measure: the random parts' mean spread less the real parts'
 #     - id: split
 #       claim: Split forecasts beat the direct one
-#       printed: MAE 36.11% lower
-#       measure: MAE saved
-#     - id: split-placebo
-#       claim: Split forecasts beat a random split's (our question)
-#       printed: not tested
-#       measure: MAE saved
+#       printed: MAE is 36.11% lower
+#       measure: '% of the direct MAE saved'
+#       size: 36.1
+#       primary: true
+#     - id: spread
+#       claim: Splitting lowers the spread
+#       printed: 18.59 falls to 11.02
+#       measure: '% by which the parts'' mean spread is lower'
+#       size: 40.7
 #     - id: regular
 #       claim: Regular riders are easier to forecast
 #       printed: MAE 5.19 against 16.82
-#       measure: WMAPE of irregular less regular, points
+#       measure: '% by which their WMAPE is lower'
+#       as_printed: by MAE
 #     - id: days-off
 #       claim: Days off are harder
 #       printed: R² 0.61 against 0.83
-#       measure: WMAPE of days off less workdays, points
-#     - id: baseline
-#       claim: Split forecasts beat the mean profile (our question)
+#       measure: '% by which workdays'' WMAPE is lower'
+#       as_printed: points of R²
+#     - id: spread-placebo
+#       claim: It lowers the spread more than a random split (our question)
 #       printed: not tested
-#       measure: MAE saved
+#       measure: '% of the random split''s mean spread'
+#     - id: split-placebo
+#       claim: Split forecasts beat a random split's (our question)
+#       printed: not tested
+#       measure: '% of its MAE saved'
+#     - id: baseline
+#       claim: Split forecasts beat the profile (our question)
+#       printed: not tested
+#       measure: '% of the profile''s MAE saved'
 # ---
 
 # %% [markdown]
 # # Regular and irregular riders
 #
-# Commuters keep their habits and other riders do not, so perhaps the two are best forecast apart.
-# [Fang, Lin, Chen and Pan](../book/references.md) split the cards of a Changsha bus route by how
-# many workdays they ride, fit a seasonal ARIMA to each part, and add the forecasts. They report
-# an MAE 36.11% below that of forecasting the total.
+# A bus company wants to know how many will board in the next quarter of an hour. Its records hold
+# only a card number and a time. Yet that is enough to tell commuters, who keep their habits, from
+# everyone else, and perhaps the two are best forecast apart. [Fang, Lin, Chen and
+# Pan](../book/references.md) split the cards of a Changsha route by how many workdays they ride,
+# fit a seasonal ARIMA to each part, and add the forecasts. They report an MAE 36.11% below that
+# of forecasting the total.
 #
-# You will make the split in SQL and search the paper's grid of models. Then you will run two
-# controls: a placebo split made by tossing a coin, and labels that do not depend on the week
-# being forecast.
+# You will make the split in SQL, and identify the models as the paper does. Then you will run two
+# controls that any such study needs: a placebo, and labels that do not depend on the week being
+# forecast.
 
 # %% tags=["parameters"]
 source = "changsha-sim"
-test_from = ""  # a day in the test week; by default the last full week
+test_from = ""  # the first test day; by default all but the early days
 min_share = 0.1  # the least share of the flow that each part must hold
-seed = 0  # for random draws and samples
+seed = 0  # for random draws
 
 # %% tags=["hide-input"]
 from itertools import product
 
 import numpy as np
 import pandas as pd
+import railnb
 from railnb import arima
-from railnb.evaluation.comparison import compare
-from railnb.evaluation.metrics import score
-from railnb.evaluation.significance import advantage, bootstrap, contrast
-from railnb.gaps import mask_like
-from railnb.models import baselines
+from railnb.evaluation.protocol import Protocol
+from railnb.evaluation.significance import saving
+from railnb.evaluation.studies import rider_split as paper
 from railnb.models.base import require
 from railnb.models.rider_split import regulars
-from railnb.models.sarima import Sarima, unit_root_p
+from railnb.models.rider_split.model import PRINTED_ORDERS
+from railnb.models.sarima import unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
 from statsmodels.stats.diagnostic import acorr_ljungbox
 
 page = Page("rider-split", source)
+
+# %% [markdown]
+# ## A look at the data
+#
+# We add up all stops, as the paper's data has none. The lesson follows one test week, `test`, and
+# the three weeks of workdays before it, `train`. The array `total` holds the taps by day and
+# slot.
+
+# %% tags=["hide-input"]
 counts = page.city.counts.total()
 city, total, s = page.city.with_counts(counts), counts.values[0], counts.per_day
 train, test = regulars.paper_weeks(counts, test_from)
-labelled = train[regulars.week_of(counts)[train] > 0]
-require(
-    len(labelled) >= 5 and len(test),
-    "It needs two weeks of cards before the test week.",
-)
-
-# %% [markdown]
-# ## Step 1: the week, and three kinds of rider
-#
-# A day's **coefficient** is the mean flow on that day of the week, divided by the mean of all
-# days.
-
-# %%
-daily = pd.Series(np.nansum(total, axis=1), index=counts.days)
-by_weekday = daily.groupby(daily.index.day_of_week).mean()
-coefficients = by_weekday / by_weekday.mean()
-
-# %% tags=["hide-input"]
-shown = counts.on(np.r_[train, test][-10:])
+require(len(train) >= 5 and len(test), "It needs a week of cards before the test.")
+shown = counts.on(slice(train[0], test[-1] + 1))
 page.figure(
     plots.days(shown, {"taps": shown.values[0]}),
-    "The last workdays of the study, all stops together.",
+    "The weeks of the lesson. Two rhythms are at work, a day's and a week's. The "
+    "paper removes the second by joining the workdays end to end.",
 )
+
+daily = pd.Series(np.nansum(total, axis=1), index=counts.days)
+by_weekday = daily.groupby(daily.index.day_of_week).mean().reindex(range(7))
 table = pd.DataFrame(
     {
         "day": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
-        "coefficient": coefficients.reindex(range(7)),
+        "here": by_weekday / by_weekday.mean(),
+        "printed": page.chapter.figures["weekday_coefficients"],
+        "% of the week": 100 * by_weekday / by_weekday.sum(),
     }
 )
-table["share of the week (%)"] = 100 * table.coefficient / table.coefficient.sum()
 page.table(
     "weekdays",
-    table.assign(printed=page.chapter.figures["weekday_coefficients"]),
-    "Day-of-week coefficients, beside those printed for Changsha.",
+    table,
+    "Each weekday's mean flow over the mean of the seven, beside the paper's "
+    "figures for Changsha.",
+    decimals=2,
 )
 
 # %% [markdown]
-# The paper pictures three kinds of rider. No real rider's trips appear in this book, so these
-# three are simulated.
+# Behind those totals the paper sees three kinds of rider. No real rider's trips appear in this
+# book, so these three are simulated.
 
 # %% tags=["hide-input"]
 rng, axes = (
@@ -147,7 +152,7 @@ rng, axes = (
 )
 for name, chance, hour, jitter in [
     ("same time daily", 1, 7.5, 0.08),
-    ("most days, any time", 0.8, 11, 1.5),
+    ("most days", 0.85, 11, 1.5),
     ("occasional", 0.2, 17, 2),
 ]:
     rides = np.flatnonzero(rng.random(20) < chance) + 1
@@ -155,410 +160,380 @@ for name, chance, hour, jitter in [
 axes.set_xticks([1, 5, 10, 15, 20])
 page.figure(
     axes,
-    "Three simulated riders over four weeks. The paper's rule counts days and ignores the hour.",
+    "Three simulated riders over four weeks. The paper's rule counts days and "
+    "ignores the hour, so it puts the first two together.",
     simulated=False,
 )
 
 # %% [markdown]
-# ## Step 2: split the cards in SQL
+# ## Step 1: split the cards
 #
-# A card is **regular** in a week if it taps on at least $TS$ of that week's workdays. All other
-# taps are **irregular**. This is the query that runs:
+# A card is a **regular rider** in a week if it taps on at least $TS$ of that week's workdays. The
+# paper takes $TS = 4$. All that card's taps in the week are regular, and every other tap is
+# *irregular*. So each slot's count is the sum of two:
+#
+# $$
+# y_t = y_t^{\text{reg}} + y_t^{\text{irr}}. \tag{1}
+# $$
+#
+# **By hand.** Card A taps at 08:00 from Monday to Thursday. Card B taps at 08:00 on Monday and
+# Tuesday, and twice more on Tuesday. Both have four taps, but only A has four *days*. So Monday's
+# 08:00 slot has one regular tap and one irregular.
+#
+# This is the query that runs. It labels each week by itself if `weeks_back` is 0, as the paper
+# does, and by the week before if it is 1. A week with fewer than $TS$ workdays borrows the labels
+# of the last one that had enough.
 
-# %%
+# %% tags=["hide-input"]
 print(regulars.REGULAR_TAPS)
 
-# %% [markdown]
-# The paper labels each week by itself, which is `weeks_back=0`. Keep that in mind: on Monday,
-# nobody knows yet who will ride on four days.
-
 # %%
+taps = pd.DataFrame(
+    [("A", f"2024-03-0{day} 08:00") for day in (4, 5, 6, 7)]
+    + [
+        ("B", f"2024-03-0{at}")
+        for at in ("4 08:00", "5 08:00", "5 09:00", "5 10:00")
+    ],
+    columns=["card", "time"],
+)
+small = regulars.regular_counts(railnb.load(taps, slot="1h"), 4, weeks_back=0)
+assert small[0, :, 0].tolist() == [1, 1, 1, 1] and small.sum() == 4
+
 own_week = {
     ts: regulars.regular_counts(city, ts, weeks_back=0)[0] for ts in range(1, 6)
 }
+parts = {"regular": own_week[4], "irregular": total - own_week[4], "total": total}
+
+# %% tags=["hide-input"]
+curves = {name: parts[name][test[0]] for name in ("regular", "irregular")}
+page.figure(
+    plots.day(counts, curves),
+    f"The two parts on {counts.days[test[0]].date()}, with TS = 4. The split can "
+    "help only if the two curves behave differently.",
+)
 
 # %% [markdown]
-# ## Step 3: choose the threshold
+# Keep one thing in mind. On Monday morning nobody knows yet who will ride on four days.
 #
-# For each $TS$ the paper tabulates the two parts' "variance", and prefers a low mean of the two.
-# Its figures cannot be variances: a slot holds about 117 taps, so counting noise alone has a
-# variance near 117, yet it prints 18.59. We read them as standard deviations across days,
-# averaged over slots, and call that the **spread**.
+# ## Step 2: choose the threshold
+#
+# Why four? For each $TS$ the paper tabulates the two parts' "variance", and prefers a low mean of
+# the two. Its figures cannot be variances. A slot holds about 117 taps, so counting noise alone
+# has a variance near 117, yet it prints 18.59. We reconstruct them as standard deviations across
+# days, averaged over the slots, and call that the **spread**.
+#
+# **By hand.** Over three days one slot holds 8, 10 and 12 taps, and another 20, 24 and 28. Their
+# standard deviations are 2 and 4, so the spread is 3.
 #
 # But *any* split lowers the mean spread, since each part is smaller than the whole. So beside
-# each real split we put a **placebo** of the same size, in which a coin decides each tap.
+# each real split we put a **placebo**: a split of the same size in which a coin decides each tap.
+# Whatever the placebo achieves owes nothing to habits.
 
+# %% tags=["hide-input"]
+page.source(regulars.spread, regulars.random_counts, regulars.choose_threshold)
 
 # %%
-def mean_spread(part: np.ndarray, days: np.ndarray = train) -> float:
-    return (regulars.spread(part[days]) + regulars.spread((total - part)[days])) / 2
+assert regulars.spread(np.array([[8.0, 20], [10, 24], [12, 28]])) == 3
 
 
-def placebo(regular: np.ndarray, days: np.ndarray = train) -> np.ndarray:
-    return regulars.random_counts(
-        total, np.nansum(regular[days]) / np.nansum(total[days]), seed
-    )
+def describe(part: np.ndarray) -> dict[str, float]:
+    share = np.nansum(part[train]) / np.nansum(total[train])
+    coin = regulars.random_counts(total, share, seed)
+    spreads = [
+        regulars.spread(y[train]) for y in (part, total - part, coin, total - coin)
+    ]
+    return {
+        "share": share,
+        "regular": spreads[0],
+        "irregular": spreads[1],
+        "mean_spread": np.mean(spreads[:2]),
+        "placebo": np.mean(spreads[2:]),
+    }
 
 
 splits = pd.DataFrame(
-    {
-        "share": np.nansum(regular[train]) / np.nansum(total[train]),
-        "regular": regulars.spread(regular[train]),
-        "irregular": regulars.spread((total - regular)[train]),
-        "mean_spread": mean_spread(regular),
-        "placebo": mean_spread(placebo(regular)),
-    }
-    for regular in own_week.values()
-).set_axis(pd.Index(own_week, name="TS"))
-threshold = regulars.choose_threshold(splits, min_share)
-regular = own_week[threshold]
+    map(describe, own_week.values()), index=pd.Index(own_week, name="TS")
+)
 
 # %% tags=["hide-input"]
 page.table(
     "thresholds",
     splits,
-    "The regular share of the flow, and spreads in passengers, on the training "
-    "weeks. At TS = 1 every card is regular.",
+    "The regular share of the taps, and spreads in passengers, on the training "
+    "weeks. At TS = 1 nothing is split. Compare the last two columns: only their "
+    "difference is due to habits.",
 )
 page.say(
-    f"Among splits that leave each part {min_share:.0%} of the flow, or else come "
-    f"closest, TS = {threshold} has the lowest mean spread. This rule is our "
-    "reconstruction; the paper picks 4."
-)
-parts = {"regular": regular, "irregular": total - regular, "total": total}
-page.figure(
-    plots.day(
-        counts, {name: parts[name][test[0]] for name in ("regular", "irregular")}
-    ),
-    f"The two parts on {counts.days[test[0]].date()}.",
+    f"Among splits that leave each part {min_share:.0%} of the taps, or else come "
+    f"closest, TS = {regulars.choose_threshold(splits, min_share)} has the lowest "
+    "mean spread. We keep the paper's 4, and try the others at the end."
 )
 
 # %% [markdown]
-# ## Step 4: identify the models
+# ## Step 3: identify the models
 #
-# With $B$ the step back, $B y_t = y_{t-1}$, and $s$ slots a day, the paper takes one ordinary and
-# one daily difference and fits
+# Each part repeats daily and drifts slowly. The paper removes both with two differences: from
+# each count subtract the same slot a day before, and from each result subtract the one before it.
+# With $s$ slots a day,
 #
 # $$
-# \phi(B)\,\Phi(B^s)\,(1 - B)(1 - B^s)\,y_t = \theta(B)\,\Theta(B^s)\,\varepsilon_t. \tag{1}
+# w_t = (y_t - y_{t-s}) - (y_{t-1} - y_{t-s-1}). \tag{2}
 # $$
 #
-# Here $\phi$, $\Phi$, $\theta$ and $\Theta$ are polynomials of degree $p$, $P$, $q$ and $Q$, as
-# in the [toolbox](toolbox.ipynb).
+# What is left is modelled by its own past and past surprises $\varepsilon_t$, at lags of a few
+# slots and of whole days. In the backshift notation of [Time series from
+# scratch](time-series.ipynb), where $B y_t = y_{t-1}$:
+#
+# $$
+# \phi(B)\,\Phi(B^s)\,w_t = \theta(B)\,\Theta(B^s)\,\varepsilon_t. \tag{3}
+# $$
+#
+# $\phi$ and $\theta$ are the autoregressive and moving-average polynomials, of degree $p$ and
+# $q$. The capitals are their daily counterparts, of degree $P$ and $Q$. This is a
+# SARIMA$(p,1,q)(P,1,Q)$.
+#
+# **By hand.** With every coefficient zero, the forecast of $w_t$ is 0, and equation (2) gives
+# $f_t = y_{t-1} + y_{t-s} - y_{t-s-1}$: the last count, plus yesterday's change. If yesterday
+# went 10, 30, 20 and today began with 14, the next forecast is $14 + 30 - 10 = 34$. The fitted
+# terms are corrections to that.
 
 # %%
-differenced = np.diff(np.diff(total[train], axis=0).ravel())
-p_value = unit_root_p(differenced)
+bare = arima.Arima(
+    np.array([10.0, 30, 20, 14]), (0, 1, 0), (0, 1, 0, 3), np.ones(1)
+)
+assert bare.forecast(1)[0].item() == 34
+
+regular = parts["regular"][train]
+differenced = np.diff(np.diff(regular, axis=0).ravel())
 
 # %% tags=["hide-input"]
+top, bottom = plots.panels(
+    ["Regular taps", "After both differences"],
+    "Lag (slots)",
+    "Correlation",
+    height=1.7,
+)
+plots.correlogram(regular.ravel(), 2 * s + 4, on=top)
+plots.correlogram(differenced, 2 * s + 4, on=bottom)
 page.figure(
-    plots.correlogram(differenced, 2 * s + 4),
-    f"The total after both differences (ADF p = {p_value:.3f}). Look at lag 1 and "
-    f"at lag {s}, one day.",
+    bottom,
+    f"Above, the daily rhythm returns at lag {s}. Below, look at lags 1 and {s}: "
+    "what stands out there is what the model has to describe.",
+)
+page.say(
+    f"After the differences the ADF test gives p = {unit_root_p(differenced):.3f}, "
+    f"and the first bar is {bottom.patches[0].get_height():.2f}. The paper's is -0.541."
 )
 
 # %% [markdown]
-# Differencing pure noise gives a correlation of exactly $-0.5$. Values near it, like the paper's
-# $-0.541$ at lag 1, hint that the difference was not needed; the fit then undoes it with an MA
-# coefficient near $-1$. The paper's printed MA signs contradict its own ACF, and with the signs
-# flipped its MA roots do sit at one.
+# Differencing pure noise gives a first bar of exactly $-0.5$. A value near that hints that the
+# difference was not needed, and the fit will then undo it with a moving-average coefficient near
+# $-1$.
 #
-# Now the grid: $p$ from 1 to 3, $q$ from 1 to 2, $P = 2$ and $Q$ from 1 to 3, for each of three
-# series. In statsmodels one of these 54 fits is `SARIMAX(y, order=(1, 1, 1), seasonal_order=(2,
-# 1, 2, s), simple_differencing=True).fit()`, and takes [far longer](../book/performance.md).
+# The paper chooses the orders from a grid. We search the same one for the regular taps. Its
+# criterion, SC, is what we call BIC.
 
 # %%
-grid = [
-    ((p, 1, q), (2, 1, Q, s)) for p, q, Q in product((1, 2, 3), (1, 2), (1, 2, 3))
-]
-searches = {
-    name: arima.search(y[train].ravel(), grid, "bic") for name, y in parts.items()
+grid = [((p, 1, q), (2, 1, 2, s)) for p, q in product((1, 2, 3), (1, 2))]
+best, candidates = arima.search(regular.ravel(), grid, "bic")
+fits = {
+    name: arima.fit(parts[name][train].ravel(), order, (*seasonal, s))
+    for name, (order, seasonal) in PRINTED_ORDERS.items()
 }
-fits = {name: best for name, (best, _) in searches.items()}
 
 # %% tags=["hide-input"]
-table = pd.concat(
-    {name: table for name, (_, table) in searches.items()}, names=["series", None]
-).droplevel(1)
 page.table(
     "grid",
-    table,
-    "Every candidate. Where the criteria disagree we follow BIC, the paper's SC.",
-    rows=6,
+    candidates[["order", "r2", "aic", "bic"]],
+    "The candidates (p, d, q) for the regular taps. A difference of 2 or less in "
+    "AIC or BIC is too small to matter.",
 )
-
-
-def describe(fit: arima.Arima) -> dict[str, object]:
-    residuals, used = fit.residuals[np.isfinite(fit.residuals)], len(fit.params) - 1
-    box = acorr_ljungbox(
-        residuals, [min(24, len(residuals) - 1)], model_df=used
-    ).lb_pvalue.iloc[0]
-    theta = fit.params[fit.order[0] :][: fit.order[2]]
-    return {
-        "orders": f"{fit.order}{fit.seasonal_order[:3]}",
-        "sum of MA terms": theta.sum(),
-        "Ljung-Box p": box,
-    }
-
-
-page.table(
-    "chosen",
-    pd.DataFrame(map(describe, fits.values()), index=pd.Index(fits, name="series")),
-    "The chosen models. MA terms that sum to -1 cancel the difference.",
-)
-
-# %% [markdown]
-# ## Step 5: forecast and add
-#
-# This is the paper's protocol: train on three weeks, test on the next. It does not state a
-# horizon, so we give both ends: one slot ahead, and the whole week from Monday morning.
-
-
-# %%
-def forecasts(fit: arima.Arima, y: np.ndarray) -> dict[str, np.ndarray]:
-    later = y[test].ravel()
-    origins = len(fit.y) + np.arange(len(later))
-    made = {
-        "one slot": fit.append(later).forecast_from(origins, 1)[0],
-        "whole week": fit.forecast(len(later))[0],
-    }
-    return {name: f.reshape(-1, s) for name, f in made.items()}
-
-
-printed = {name: forecasts(fits[name], y) for name, y in parts.items()}
-printed["sum of parts"] = {
-    h: f + printed["irregular"][h] for h, f in printed["regular"].items()
-}
-
-# %% tags=["hide-input"]
-rows = {}
-for name, made in printed.items():
-    y = parts.get(name, total)[test]
-    residuals = (
-        fits[name].residuals
-        if name in fits
-        else fits["regular"].residuals + fits["irregular"].residuals
-    )
-    rows[name] = {"MAE in sample": np.nanmean(np.abs(residuals))}
-    rows[name] |= {
-        f"{key}, {h}": score(y, f)[key]
-        for h, f in made.items()
-        for key in ("MAE", "RMSE")
-    }
-    rows[name]["R2, one slot"] = score(y, made["one slot"])["R2"]
-table = pd.DataFrame(rows).T.rename_axis("series")
-page.table(
-    "protocol", table, "The paper's protocol, with each week labelled by itself."
-)
-mae = table["MAE, one slot"]
 page.say(
-    f"The parts' MAEs add up to {mae['regular'] + mae['irregular']:.2f}, but the "
-    f"MAE of their sum is {mae['sum of parts']:.2f}, because errors partly "
-    f"cancel. Only the second can be compared with the total's {mae['total']:.2f}."
+    f"BIC picks {best.order}. From here on we use the orders that the paper chose: "
+    "(1,1,1)(2,1,2) for regular taps, (2,1,2)(2,1,3) for irregular ones and "
+    "(3,1,2)(2,1,1) for the total."
 )
 
-# %% [markdown]
-# That distinction matters: the paper's in-sample MAE for the direct forecast, 13.06, is exactly
-# the sum of its two parts' MAEs, 4.01 and 9.05.
-#
-# ## With no look-ahead
-#
-# A label from the same week leaks: a card counted as regular on Monday is known to return. So now
-# each week takes the labels of the week before. The first week of the data has none, and is
-# dropped for every rival. The orders stay as chosen above.
+
+def polynomial(values: np.ndarray, step: int) -> str:
+    terms = (f" {v:+.2f} B^{i * step}" for i, v in enumerate(values, 1))
+    return f"(1{''.join(terms)})".replace("B^1 ", "B ").replace("B^1)", "B)")
 
 
-# %%
-def refit(y: np.ndarray, like: str) -> dict[str, np.ndarray]:
-    fit = arima.fit(
-        y[labelled].ravel(), fits[like].order, fits[like].seasonal_order
+rows = []
+for name, fit in fits.items():
+    sizes = np.cumsum([fit.order[0], fit.order[2], fit.seasonal_order[0]])
+    phi, theta, big_phi, big_theta = np.split(fit.params[:-1], sizes)
+    left = fit.residuals[np.isfinite(fit.residuals)]
+    box = acorr_ljungbox(
+        left, [min(24, len(left) - 1)], model_df=len(fit.params) - 1
     )
-    return forecasts(fit, y)
-
-
-def summed(
-    part: np.ndarray, like: tuple[str, str] = ("regular", "irregular")
-) -> dict[str, np.ndarray]:
-    first, second = refit(part, like[0]), refit(total - part, like[1])
-    return {h: first[h] + second[h] for h in first}
-
-
-known = regulars.regular_counts(city, threshold, weeks_back=1)[0]
-steps = counts.steps(test)
-honest = {
-    "direct": refit(total, "total"),
-    "split": summed(known),
-    "split, one set of orders": summed(known, ("total", "total")),
-    "placebo split": summed(placebo(known, labelled)),
-    "profile": {"one slot": baselines.profile(counts, steps, 1).reshape(-1, s)},
-}
-ahead = np.arange(steps[0], steps[-1] + 1)
-honest["profile"]["whole week"] = baselines.profile(counts, steps[:1], len(ahead))[
-    0, 0, steps - steps[0]
-].reshape(-1, s)
-
-# %% tags=["hide-input"]
-actual = total[test]
-for h in ("one slot", "whole week"):
-    table = compare(
-        actual,
-        {name: np.maximum(made[h], 0) for name, made in honest.items()},
-        "direct",
+    equation = (
+        f"{polynomial(-phi, 1)}{polynomial(-big_phi, s)} w = "
+        f"{polynomial(theta, 1)}{polynomial(big_theta, s)} ε"
     )
-    page.table(
-        h.replace(" ", "-"),
-        table,
-        f"Horizon: {h}. The gain is the MAE saved against the direct forecast, "
-        "with its 95% interval.",
-    )
-loss = {
-    name: np.abs(actual - np.maximum(made["one slot"], 0))
-    for name, made in honest.items()
-}
-for rival, words in {
-    "direct": "the direct forecast",
-    "placebo split": "the placebo",
-    "profile": "the profile",
-}.items():
-    page.judge(
-        "One slot ahead, the split", words, advantage(loss["split"], loss[rival])
-    )
-curves = {"actual": actual[-1]} | {
-    name: honest[name]["one slot"][-1] for name in ("split", "direct")
-}
+    rows.append((name, equation, box.lb_pvalue.iloc[0]))
+page.table(
+    "equations",
+    pd.DataFrame(rows, columns=["series", "equation (3), fitted", "Ljung-Box p"]),
+    "A Ljung-Box p above 0.05 means that no pattern was found in the residuals. "
+    "Terms on the right that sum to -1 cancel a difference.",
+)
 page.figure(
-    plots.day(counts, curves), f"One slot ahead on {counts.days[test[-1]].date()}."
+    plots.correlogram(fits["regular"].residuals, 15),
+    "The residuals of the regular taps. About one bar in twenty leaves the band by chance.",
 )
 
 # %% [markdown]
-# ## Step 6: days off
+# ## Step 4: forecast each part, and add
 #
-# Days off have no regulars to split off, so the paper forecasts them directly. We join them end
-# to end and test on the last third, with the orders chosen for the total.
+# The split forecast is the sum of the two parts' forecasts. Its rival, the *direct* forecast,
+# fits the total. The paper does not state a horizon, so this function gives both ends: one slot
+# ahead, and the whole week from Monday morning.
+#
+# **By hand.** Suppose the regular forecast is 3 too high and the irregular one 2 too low. The
+# parts' errors have sizes 3 and 2, but their sum misses by only 1. Errors partly cancel, so the
+# error of a sum must never be scored as the sum of the errors.
+
+# %% tags=["hide-input"]
+page.source(paper.sarima)
 
 # %%
-off = np.flatnonzero(~counts.workday[: test[-1] + 1])[-15:]
-off_test, error = off[len(off) * 2 // 3 :], np.full(total.shape, np.nan)
-if len(off) >= 5:
-    direct = Sarima(fits["total"].order, fits["total"].seasonal_order[:3])
-    origins = np.arange((len(off) - len(off_test)) * s, len(off) * s)
-    band, _ = direct.one_series(total[off], origins, 1)
-    off_forecast = band.possible().mean.reshape(-1, s)
-    error[off_test] = np.abs(total[off_test] - off_forecast)
-
-# %% tags=["hide-input"]
-rows = {"workdays": score(actual, np.maximum(honest["direct"]["one slot"], 0))}
-rows |= {"days off": score(total[off_test], off_forecast)} if len(off) >= 5 else {}
-page.table(
-    "days-off",
-    pd.DataFrame(rows).T[["MAE", "WMAPE", "R2"]].rename_axis("days"),
-    "Direct forecasts, one slot ahead. Days off need five of them in the data.",
-)
-
-# %% [markdown]
-# ## Verdicts
-#
-# A smaller series has a smaller MAE whatever its regularity, so "easier" and "harder" are judged
-# by WMAPE, the error per passenger.
-
-
-# %% tags=["hide-input"]
-def over_days(statistic: object) -> object:
-    return bootstrap(
-        np.eye(len(train)),
-        lambda n: statistic(np.repeat(train, n.astype(int))),
-        f"{len(train)} days",
-    )
-
-
-coin, on_workdays = placebo(regular), np.full(total.shape, np.nan)
-on_workdays[test] = loss["direct"]
-misses = {
-    name: (np.abs(y[test] - np.maximum(refit(y, name)["one slot"], 0)), y[test])
-    for name, y in {"regular": known, "irregular": total - known}.items()
+days = np.r_[train, test]
+made = {
+    name: paper.sarima(PRINTED_ORDERS[name], y[days], len(train))[
+        "one slot"
+    ].reshape(-1, s)
+    for name, y in parts.items()
 }
-page.verdicts(
-    {
-        "spread": over_days(
-            lambda days: regulars.spread(total[days]) - mean_spread(regular, days)
-        ),
-        "spread-placebo": over_days(
-            lambda days: mean_spread(coin, days) - mean_spread(regular, days)
-        ),
-        "split": advantage(loss["split"], loss["direct"]),
-        "split-placebo": advantage(loss["split"], loss["placebo split"]),
-        "regular": contrast(*misses["irregular"], *misses["regular"]),
-        "days-off": contrast(
-            error,
-            mask_like(total, error),
-            on_workdays,
-            mask_like(total, on_workdays),
-        ),
-        "baseline": advantage(loss["split"], loss["profile"]),
-    }
-)
-
-# %% [markdown]
-# ## Where we departed from the paper
-#
-# - We read its "variance" as a standard deviation, and turned its choice of $TS$ into a rule. The
-#   table below shows what other thresholds would have scored.
-# - We search $Q$ from 1 to 3 for all three series. Its printed grid, for the regular series, has
-#   $Q = 2$ only.
-# - The model `rider-split` does not search. It takes $TS = 4$ and the paper's orders,
-#   (1,1,1)(2,1,2) and (2,1,2)(2,1,3), with labels from the week before.
-
-# %%
-others = {"direct": honest["direct"]["one slot"]}
-for ts in (2, 3, 4, 5):
-    part = regulars.regular_counts(city, ts)[0]
-    if 0 < np.nansum(part[labelled]) < np.nansum(total[labelled]):
-        others[f"TS = {ts}"] = summed(part)["one slot"]
+made["split"] = made["regular"] + made["irregular"]
 
 # %% tags=["hide-input"]
-page.table(
-    "reconstruction",
-    compare(
-        actual, {name: np.maximum(f, 0) for name, f in others.items()}, "direct"
-    ),
-    "One slot ahead, at each threshold that splits the cards.",
+week = counts.on(test)
+for name, axes in zip(
+    ("split", "total"),
+    plots.panels(["Split", "Direct"], "Day", plots.flow_label(counts), 1.8),
+    strict=True,
+):
+    plots.days(week, {"actual": total[test], "forecast": made[name]}, on=axes)
+page.figure(
+    axes,
+    "The whole test week, one slot ahead. A gain of 36% would be plain to the "
+    "eye, as a closer fit in the upper panel.",
+)
+mae = {
+    name: np.nanmean(np.abs(parts.get(name, total)[test] - f))
+    for name, f in made.items()
+}
+page.say(
+    f"The parts' MAEs are {mae['regular']:.2f} and {mae['irregular']:.2f}, which "
+    f"add up to {mae['regular'] + mae['irregular']:.2f}. The MAE of their sum is "
+    f"{mae['split']:.2f}. Only that can be compared with the direct forecast's "
+    f"{mae['total']:.2f}."
 )
 
 # %% [markdown]
+# The distinction may matter for the paper. The in-sample MAE that it prints for the direct
+# forecast, 13.06, is exactly the sum of its two parts' MAEs, 4.01 and 9.05.
+#
+# ## The paper's protocol, and a fair test
+#
+# One week is an anecdote, so we repeat this for every eligible week, each time with a new fit on
+# up to three weeks.
+#
+# **As printed**, each week is labelled by itself. That leaks: a card that counts as regular on
+# Monday is known to return. The **fair** run takes the labels from the week before. The first
+# week of the data has none, so no rival learns from it. The placebo goes through the same models.
+# Days off are forecast directly, as in the paper.
+#
+# A smaller series has a smaller MAE whatever its regularity, so the fair run judges "easier" and
+# "harder" by WMAPE, the error per passenger.
+
+# %%
+study = paper.study(city, Protocol.of(counts, test_from), seed=seed)
+
+# %% tags=["hide-input"]
+page.evidence(
+    study,
+    "Saved is the per cent of the direct forecast's MAE, with its 95% interval.",
+)
+page.verdicts(study)
+
+# %% [markdown]
+# ## What we found
+
+# %% tags=["hide-input"]
+page.findings(study, "split", "split-placebo")
+
+# %% [markdown]
+# "Inconclusive" is about the direction. An interval can be unsure whether the split helps at all,
+# and still be sure that it does not help by a third. [Findings](findings.ipynb) weighs the
+# evidence.
+#
+# ## How much do our guesses matter?
+#
+# The last row is no fair test. It asks what the gain would seem to be if the direct forecast's
+# error were taken to be the sum of the parts' errors.
+
+# %% tags=["hide-input"]
+page.readings(
+    study,
+    "The per cent of the direct forecast's MAE that the split saves, under each reading.",
+)
+
+# %% [markdown]
+# | in the paper | here |
+# |---|---|
+# | Figures 1 and 2, Table 1, the flow by day and week | A look at the data |
+# | Figure 3, three kinds of rider | A look at the data |
+# | Figure 4, the regular series | Step 1 |
+# | Table 2, spreads | Step 2 |
+# | Figures 5 to 7, Table 3, correlograms and the unit root | Step 3 |
+# | Tables 4 and 5, Figure 8, equations 2 to 4 | Step 3 |
+# | Figures 9 and 10, the forecasts | Step 4, for the test week |
+# | Table 6, the scores | The fair test |
+#
 # ## Exercises
 #
-# **1.** Split pure Poisson noise with a mean of 100 by a fair coin. Work out by hand how far the
-# mean spread falls, then check.
+# **1.** Make 15 days of 66 slots of Poisson counts with a mean of 100, and split them with a fair
+# coin. Work out by hand the spread of the whole and of one half. Then check.
 
 # %% tags=["solution"]
 noise = np.random.default_rng(seed).poisson(100, (15, 66)).astype(float)
 half = regulars.random_counts(noise, 0.5, seed)
 page.say(
-    "The square roots of 100 and 50 are 10 and 7.07. Simulated: "
-    f"{regulars.spread(noise):.2f} and {regulars.spread(half):.2f}. The spread falls, "
-    "and nothing was learnt."
+    "A Poisson count's variance is its mean, so the spreads are near the square "
+    "roots of 100 and 50: 10 and 7.07. Simulated, they are "
+    f"{regulars.spread(noise):.2f} and {regulars.spread(half):.2f}. The spread "
+    "falls by about 29%, and nothing was learnt."
 )
 
 # %% [markdown]
-# **2.** How much of the test week's flow is regular by its own labels, and how much by last
-# week's?
+# **2.** With $TS = 4$, what share of the taps on the days `test` is regular by the week's own
+# labels, and what share by last week's?
 
 # %% tags=["solution"]
-shares = [
-    np.nansum(part[test]) / np.nansum(total[test]) for part in (regular, known)
-]
-page.say("{:.0%} by its own labels and {:.0%} by last week's.".format(*shares))
+known = regulars.regular_counts(city, 4, weeks_back=1)[0]
+own, earlier = (
+    np.nansum(y[test]) / np.nansum(total[test]) for y in (own_week[4], known)
+)
+page.say(
+    f"{own:.0%} by its own labels and {earlier:.0%} by last week's. The week's own "
+    "labels pick exactly those who turned out to ride often, which is the leak."
+)
 
 # %% [markdown]
-# **3.** The MA terms hinted at one difference too many. Fit the total with SARIMA(1,0,1)(0,1,1),
-# which has three coefficients. Does it lose anything?
+# **3.** Step 3 hinted at one difference too many. Fit the total on `train` with
+# SARIMA(1,0,1)(0,1,1), which has three coefficients in place of eight. One slot ahead on `test`,
+# what per cent of the direct forecast's MAE does it save?
 
 # %% tags=["solution"]
-small = forecasts(
-    arima.fit(total[labelled].ravel(), (1, 0, 1), (0, 1, 1, s)), total
-)["one slot"]
-page.judge(
-    "The small model",
-    "the grid's choice",
-    advantage(np.abs(actual - np.maximum(small, 0)), loss["direct"]),
-)
+lean = paper.sarima(((1, 0, 1), (0, 1, 1)), total[days], len(train))["one slot"]
+errors = [np.abs(total[test] - f) for f in (lean.reshape(-1, s), made["total"])]
+page.judge("The small model", "the paper's", saving(*errors))
+page.say("Coefficients that only undo a difference add nothing to a forecast.")
+
+# %% [markdown]
+# **Project.** The paper's rule ignores the hour. Call a card regular if last week's first taps
+# fell within half an hour of each other, and test that split against a placebo of the same size.
+# Then try using the cards directly: how many of last week's regulars have not yet tapped today?

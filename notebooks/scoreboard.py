@@ -4,104 +4,76 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
-#   railnb: {part: Findings, position: 1, reads: results}
+#   railnb: {part: Findings, position: 2, reads: results}
 # ---
 
 # %% [markdown]
 # # Scoreboard
 #
 # Which of the five papers' claims survive, and which model is best? Everything here is collected
-# from the chapters of this build. Follow a city's link to the page that computed the figure.
+# from the chapters of this build. [Findings](findings.ipynb) says in words what the real cities
+# showed.
 
 # %% tags=["hide-input"]
 import re
 from html import escape
 
 import pandas as pd
-from railnb.evaluation import claims as rule
-from railnb.publish import summary
+from railnb.data.cityfile import slot_text
+from railnb.evaluation.claims import AS_PRINTED, FAIR, UNTESTED
+from railnb.evaluation.error_rates import share_that_holds
+from railnb.publish import wording
 from railnb.publish.chapters import Chapter, chapters
-from railnb.publish.page import (
-    VERDICT_COLUMNS,
-    Page,
-    claim_html,
-    interval_html,
-    verdict_html,
-)
+from railnb.publish.page import Page
 
 page = Page("scoreboard")
-claims, models, cities = summary.read(page.results)
-page.caveats(cities)
-
-
-def link(row: tuple, text: str) -> str:
-    return f'<a href="{row.page}.html">{escape(text)}</a>'
+build = page.summary()
+page.caveats(build.cities)
+page.primary_claims(build)
 
 
 def show_claims(chapter: Chapter) -> None:
-    found, rows, cells = claims[claims.chapter == chapter.name], [], []
-    absent = [city for city in cities if city not in set(found.city)]
-    for claim in map(vars, chapter.claims):
-        ours = found[found.id == claim["id"]]
-        rows += ours.to_dict("records") + [
-            {**claim, "city": city, "verdict": rule.UNTESTED} for city in absent
-        ]
-        lines = [
-            f"{link(row, row.city)} {verdict_html(row.verdict)} {interval_html(row)}"
-            for row in ours.itertuples()
-        ]
+    found, cells = build.claims[build.claims.chapter == chapter.name], []
+    for claim in chapter.claims:
+        lines: dict[str, list[str]] = {AS_PRINTED: [], FAIR: []}
+        for row in found[found.id == claim.id].itertuples():
+            link = f"{row.page}.html#{wording.anchor(row)}"
+            city = escape(build.title(row.city))
+            lines[row.run].append(f"{city}: {wording.verdict_cell(row, link)}")
+        fair = "<br>".join(lines[FAIR]) or wording.chip(UNTESTED)
         cells.append(
-            (claim_html(claim), "<br>".join(lines) or verdict_html(rule.UNTESTED))
+            (wording.claim_cell(claim), "<br>".join(lines[AS_PRINTED]), fair)
         )
-    caption = "A positive value supports the claim." + (
-        f" Not run on: {', '.join(absent)}." if absent else ""
-    )
-    page.table(
-        chapter.name,
-        pd.DataFrame(rows),
-        caption,
-        pd.DataFrame(cells, columns=VERDICT_COLUMNS),
-    )
+    absent = [
+        build.title(city) for city in build.cities if city not in set(found.city)
+    ]
+    caption = "Bold claims are primary. A positive effect supports the claim."
+    caption += f" Not run on {wording.listing(absent)}." if absent else ""
+    shown = pd.DataFrame(cells, columns=["claim", AS_PRINTED, FAIR])
+    page.table(chapter.name, found, caption, shown.loc[:, (shown != "").any()])
 
-
-# %% [markdown]
-# ## At a glance
-
-# %% tags=["hide-input"]
-signs = {
-    rule.HOLDS: "holds",
-    rule.FAILS: "fails",
-    rule.UNCLEAR: "unclear",
-    rule.ILLUSTRATION: "illustration",
-}
-overview = summary.overview(claims, cities)
-shown = overview.drop(columns="chapter").map(lambda _: "")
-shown["claim"] = overview.claim.map(escape)
-for row in claims[claims.verdict != rule.UNTESTED].itertuples():
-    chip = verdict_html(row.verdict, signs[row.verdict])
-    shown.loc[overview.claim == row.claim, f"in {row.city}"] = (
-        f'<a href="{row.page}.html">{chip}</a>'
-    )
-if claims.simulated.all():
-    page.say("There is nothing to sum up: verdicts need real data.")
-else:
-    caption = "A blank cannot be tested on that city's data, or was not run on it."
-    page.table("overview", overview, caption, shown)
 
 # %% [markdown]
 # ## How to read a verdict
 #
-# A claim is a direction, such as "A beats B". It *holds* if the whole 95% interval is on its
-# side, *does not hold* if it is all on the other, and is otherwise *inconclusive*. The
-# [toolbox](toolbox.ipynb) explains the intervals.
+# Each claim is run twice. *As printed* follows the paper's own settings and protocol, leaks
+# included, and asks whether its figures can arise at all. *Fair* has no look-ahead, and gives
+# every rival the same inputs and the same cells.
 #
-# The papers' data is private, so these are other cities and years, and some formulas are our
-# reconstructions. A claim that fails here has not carried over to this data under our reading.
-# That does not show that the authors' own figures are wrong. A claim that holds may also be
-# modest: beating ARIMA is little if the mean of earlier days beats both. The rows marked "our
-# question" ask that. With so many intervals, expect a few to mislead by chance.
+# An **effect** is signed so that a positive one supports the claim. The claim *holds* if the
+# whole 95% interval is above zero, *does not hold* if it is all below, and is otherwise
+# *inconclusive*. With too little data it *cannot be tested*. Where the paper prints a gain, the
+# interval also *reaches* that size or *rules it out*. The
+# [toolbox](toolbox.ipynb#is-the-difference-real) explains the intervals.
 #
-# ## Claims by cities
+# A paper has one or two **primary** claims. Where it has two, their intervals are widened by
+# Holm's method, so that the chance of a false verdict on either stays at 5% in each city. The
+# other claims are secondary, and among so many a few will mislead by chance.
+#
+# Each verdict links to its row in the chapter. From there, links lead to the evidence, its code,
+# its CSV file, the [manifest](#the-trail) and the inputs' hashes.
+#
+# ## Claims, paper by paper
 
 # %% tags=["hide-input"]
 for chapter in chapters().values():
@@ -110,35 +82,78 @@ for chapter in chapters().values():
         show_claims(chapter)
 
 # %% [markdown]
-# ## Models by cities
+# ## Models, city by city
 #
-# Each cell gives the MAE relative to `profile`, so that below 1 is better. Under it are the
-# coverage of the 90% interval and the cost in milliseconds a series. Within a column, all models
-# are scored on the same cells.
+# Each cell gives the MAE relative to the profile's, so that below 1 is better. Under it are the
+# coverage of the 90% interval, and the cost in milliseconds for one series and week.
+# Within a column, all models are scored on the same cells.
 
 # %% tags=["hide-input"]
-for (days, horizon), found in models.groupby(["days", "horizon"], sort=False):
+for (days, horizon), found in build.models.groupby(["days", "horizon"], sort=False):
     cells = [
-        f"{link(row, f'{row.relative_MAE:.2f}')}<br><small>{row.coverage:.0f}%, "
-        f"{1000 * row.seconds:,.0f} ms</small>"
+        f'<a href="{row.page}.html#table-models">{row.relative_MAE:.2f}</a><br>'
+        f"<small>{row.coverage:.0f}%, {1000 * row.seconds:,.0f} ms</small>"
+        for row in found.itertuples()
+    ]
+    columns = [
+        f"{build.title(row.city)}, {slot_text(row.minutes)} ahead"
         for row in found.itertuples()
     ]
     order = found.groupby("model").relative_MAE.mean().sort_values().index
-    shown = (
-        found.assign(cell=cells)
-        .pivot(index="model", columns="city", values="cell")
-        .loc[order]
-        .rename(index=escape)
+    shown = found.assign(cell=cells, column=columns).pivot(
+        index="model", columns="column", values="cell"
     )
-    name = re.sub(r"\W+", "-", f"models {days} {horizon}")
     page.table(
-        name,
+        re.sub(r"\W+", "-", f"models {days} {horizon}"),
         found,
-        f"{days.capitalize()}, at horizon {horizon}.",
-        shown.fillna("").reset_index(allow_duplicates=True),
+        f"{days.capitalize()}, {horizon} slot{'s' * (horizon > 1)} ahead.",
+        shown.loc[order].rename(index=escape).fillna("").reset_index(),
     )
-if models.empty:
+if build.models.empty:
     page.say("This build did not compare the models.")
+
+# %% [markdown]
+# ## The rule on trial
+#
+# A rule for verdicts can be wrong too. So we simulate audits in which the truth is known. A
+# method saves some share of its rival's error, give or take 10 points from day to day, and one
+# day's luck carries over into the next. With no true saving, the rule should say *holds* at most
+# 5% of the time. With a true saving, the share of *holds* is the rule's **power**. The last three
+# columns are sizes that the papers claim.
+
+# %% tags=["hide-input"]
+trial = pd.DataFrame(
+    {"days": days, "correlation": correlation}
+    | {
+        f"saving of {saving}%": share_that_holds(
+            days, correlation, saving, runs=1000 if saving == 0 else 200
+        )
+        for saving in (0, 5, 20, 36, 47)
+    }
+    for days in (5, 12, 60)
+    for correlation in (0, 0.5)
+)
+assert trial["saving of 0%"].max() <= 5
+page.table(
+    "rule",
+    trial,
+    'How often (%) the rule says "holds". Correlation is that of neighbouring days.',
+    decimals=1,
+    simulated=True,
+)
+
+# %% [markdown]
+# Real days need not vary by 10 points. So the next table gives the power that each city's own
+# test had: the chance of *holds*, had the paper's claimed size been the truth.
+
+# %% tags=["hide-input"]
+sized = build.claims.query("run == @FAIR").dropna(subset="power")
+power = sized.assign(city=sized.city.map(build.title)).pivot(
+    index=["claim", "claimed"], columns="city", values="power"
+)
+page.table(
+    "power", power, "Power (%) of the fair run at the claimed size.", decimals=1
+)
 
 # %% [markdown]
 # ## The papers' own arithmetic
@@ -248,4 +263,24 @@ page.table(
     "arithmetic",
     arithmetic(),
     "A figure agrees if it is within half of its last printed digit.",
+)
+
+# %% [markdown]
+# ## The trail
+#
+# The manifest records this build's parameters, its seed, the versions of its libraries, and a
+# hash of every input. A **hash** is a fingerprint of a file: if yours is the same, you have the
+# same data. The link is in the caption below.
+
+# %% tags=["hide-input"]
+inputs = [
+    {"city": build.title(city), "file": name, "SHA-256": file.get("sha256", "")}
+    for city, about in build.cities.items()
+    for name, file in about["inputs"].items()
+]
+page.table(
+    "inputs",
+    pd.DataFrame(inputs),
+    "The files that this build read.",
+    rows=len(inputs),
 )

@@ -20,8 +20,8 @@
 #
 # A paper says that its method has an error of 5%. Is that good? You cannot tell until you know
 # what a simple rule scores on the same slots, whether the forecast could see its own future, and
-# whether the difference is more than luck. This chapter builds those tools, and introduces ARIMA,
-# which four of the five papers use.
+# whether the difference is more than luck. This chapter builds the tools that answer those three
+# questions.
 
 # %% tags=["parameters"]
 source = "nanjing-sim"
@@ -33,17 +33,18 @@ horizon = 4  # slots ahead
 import numpy as np
 import pandas as pd
 import railnb
-from railnb import arima
 from railnb.evaluation.comparison import compare
-from railnb.evaluation.protocol import week_to_test
-from railnb.evaluation.significance import advantage
+from railnb.evaluation.protocol import Protocol
+from railnb.evaluation.significance import jackknife_variance, saving
 from railnb.gaps import mean_of
+from railnb.models.profile import day_weights
 from railnb.publish import plots
 from railnb.publish.page import Page
 
 page = Page("toolbox", source)
 counts = page.city.counts
-test = week_to_test(counts, test_from)
+protocol = Protocol.of(counts, test_from)
+test = protocol.week
 first, last = counts.days[test[[0, -1]]]
 
 # %% [markdown]
@@ -53,17 +54,32 @@ first, last = counts.days[test[[0, -1]]]
 # **origin**, knowing only the slots before it. The next slot is at **horizon** 1, the one after
 # at horizon 2, and so on.
 #
+# A **baseline** is a rule so simple that any method worth its trouble has to beat it.
+#
 # | baseline | $f_t$ is | it is strong when |
 # |---|---|---|
 # | `last-value` | the latest count | slots are short and the flow changes slowly |
 # | `last-week` | the same slot a week ago | weeks repeat and counts are large |
-# | `profile` | the slot's mean over earlier days of its type | days repeat, with noise |
+# | `profile` | the slot's weighted mean over earlier days of its type | days repeat, with noise |
 #
+# The **profile** is the one to beat, and it has one definition throughout this book. It looks
+# back eight weeks, at workdays for a workday and at days off for a day off. A day's weight halves
+# with each week of age, and is four times as large if it is the same day of the week. [Models
+# side by side](compare.ipynb#why-this-profile) shows why we chose these numbers.
+#
+# **By hand.** Suppose that we know just two Mondays. The slot had 100 riders a week ago, and 130
+# two weeks ago. Their weights are $4 \times \frac12 = 2$ and $4 \times \frac14 = 1$. So the
+# profile is $(2 \times 100 + 130) / 3 = 110$.
+
+# %% tags=["hide-input"]
+page.source(day_weights)
+
+# %% [markdown]
 # ## The backtest
 #
-# A **rolling-origin backtest** replays the past. It stands at the start of the test days,
-# forecasts, reveals one slot, and forecasts again. Every model in this book goes through this one
-# function.
+# A **backtest** replays the past. The model learns from the **training days**, and then stands at
+# the start of the **test days**. It forecasts, one slot is revealed, and it forecasts again. Here
+# are the three baselines on one test week.
 
 # %%
 runs = {
@@ -80,36 +96,45 @@ curves = {
     for name, run in runs.items()
 }
 axes = plots.day(one, {"actual": one.values[0, counts.days.get_loc(day)]} | curves)
-page.figure(
-    axes,
-    f"One slot ahead at {one.labels[0]} on {day.date()}. The last value is always one slot late.",
-)
+page.figure(axes, f"One slot ahead at {one.labels[0]} on {day.date()}.")
 
 # %% [markdown]
+# The last value is the grey curve moved one slot to the right, so it is most wrong where the flow
+# is steepest. Last week's curve has the right timing, but brings last week's chance bumps with
+# it. The profile averages such bumps away.
+#
 # ## Scores
 #
-# With errors $e_t = y_t - f_t$, and a bar for the mean over all test cells:
+# A **cell** is one slot of one day in one series: one count to forecast. Its error is
+# $e_t = y_t - f_t$. With a bar for the mean over all test cells,
 #
 # $$
-# \text{MAE} = \overline{|e|}, \qquad \text{RMSE} = \sqrt{\overline{e^2}}
+# \begin{aligned}
+# \text{MAE} &= \overline{|e|}, &
+# \text{MAPE} &= 100\,\overline{|e| / y}, \\
+# \text{RMSE} &= \sqrt{\overline{e^2}}, &
+# \text{WMAPE} &= 100\,\overline{|e|} / \overline{y}.
+# \end{aligned}
 # $$
 #
-# $$
-# \text{MAPE} = 100\,\overline{|e| / y}, \qquad
-# \text{WMAPE} = 100\,\overline{|e|} \,/\, \overline{y}
-# $$
-#
-# - **MAE** and **RMSE** are in passengers. RMSE cares more about big misses.
-# - **MAPE** is a percentage, so quiet slots dominate it, and it has no value where $y_t = 0$. We
-#   leave those cells out and count them. **WMAPE** has neither problem.
+# - **MAE**, the mean absolute error, and **RMSE**, the root mean squared error, are in
+#   passengers. RMSE cares more about big misses.
+# - **MAPE** is the mean percentage error. Quiet slots dominate it, and it has no value where
+#   $y_t = 0$, so we leave those cells out and count them. **WMAPE** is the total error as a
+#   percentage of the total flow, and has neither problem.
 # - **MASE** divides each error by the MAE of "same as yesterday" on that series' training days.
 # - **R²** is $1 - \overline{e^2} / \text{Var}(y)$. Rush hours make the variance huge, so almost
 #   anything scores well.
 # - **Within 10** is the share of non-zero cells with $|e_t| \le 0.1\,y_t$.
 #
-# Each forecast also has a 90% interval $[l, u]$. Its **coverage** is the share of counts that
-# fall inside. A wide interval covers easily, so the **interval score** charges for the width
-# $u - l$, plus 20 times any distance outside.
+# **By hand.** The counts are 10 and 190, and the forecasts 15 and 185. Both errors have size 5,
+# so MAE and RMSE are 5. MAPE is $(50 + 2.6) / 2 = 26.3\%$, nearly all from the quiet slot. WMAPE
+# is $10 / 200 = 5\%$.
+#
+# Each forecast also has a 90% **forecast interval** $[l, u]$, which should hold the count nine
+# times in ten. Its **coverage** is the share of counts that do fall inside. A wide interval
+# covers easily, so the **interval score** charges for the width $u - l$, plus 20 times any
+# distance outside.
 
 # %%
 scores = pd.DataFrame({name: run.scores().loc[1] for name, run in runs.items()})
@@ -117,146 +142,167 @@ scores = pd.DataFrame({name: run.scores().loc[1] for name, run in runs.items()})
 # %% tags=["hide-input"]
 page.table(
     "scores",
-    scores.rename_axis("score"),
+    scores.T.rename_axis("baseline"),
     f"One slot ahead, {first.date()} to {last.date()}, all series.",
+    decimals=2,
 )
 by_horizon = pd.DataFrame({name: run.scores().MAE for name, run in runs.items()})
 axes = plots.lines(
     by_horizon, f"Horizon (slots of {counts.slot} min)", "MAE (passengers)"
 )
-page.figure(
-    axes,
-    "The last value decays with the horizon. Rules that look at earlier days do not.",
-)
+page.figure(axes, "Each baseline's error, by how far ahead it forecasts.")
 page.table("by-horizon", by_horizon, "MAE by horizon.")
 
 # %% [markdown]
-# So a score means nothing without its horizon. Not every paper states it.
+# The two rules that look at earlier days ignore today, so their lines are nearly flat. The last
+# value depends on the horizon, because the flow has longer to move away from it. So a score means
+# nothing without its horizon, and not every paper states it.
 #
+# ## The rolling protocol
+#
+# One week can be lucky. Every verdict in this book therefore uses all the days that it can, by
+# one **rolling protocol**:
+#
+# 1. The first eighth of the data, but between two and eight weeks and at most half, are the
+#    **early days**. They are never tested. Any choice of ours was made on them.
+# 2. Every later *ordinary day* is tested. That leaves out holidays, days with many counts
+#    missing, and any period that the city file marks as disrupted.
+# 3. The test days are cut into **folds**. Each model is fitted afresh before each fold, on
+#    earlier days only, as a user would refit it. A fold is a week or, where that would cost too
+#    much, several weeks.
+# 4. All series are tested, up to three million cells. Beyond that a sample is, and the page says
+#    so.
+
+# %% tags=["hide-input"]
+page.say(
+    f"Here the protocol has {protocol.early} early days, and tests {protocol}."
+)
+
+# %% [markdown]
 # ## Is the difference real?
 #
-# A test week has thousands of cells, but they are not independent: rain raises every error of
-# that day. The honest sample size is the number of days. So we **bootstrap** whole days: draw
-# days with replacement, for all stations together, recompute the difference in error, and see how
-# much it varies. The 95% interval is the difference $\pm$ Student's $t$ times that spread.
+# We state a difference as an **effect**: the per cent of its rival's error that a method saves.
+# Another set of days would give another number, so each effect comes with a 95% **confidence
+# interval**: a range built so that it holds the true effect in 19 audits out of 20.
+#
+# A test week has thousands of cells, but they are not independent. Rain raises every error of
+# that day, and a wet day is often followed by another. So we cut the $n$ test days into $k$
+# blocks of consecutive days, with $k$ near $\sqrt{n}$ and at least 3. Then we work out the effect
+# $k$ times, leaving out one block each time. This is the **jackknife**. If those results
+# $t_1, \dots, t_k$ differ a lot, the effect is uncertain. Its **standard error** is
+#
+# $$
+# \text{SE} = \sqrt{\frac{k - 1}{k} \sum_i (t_i - \bar t\,)^2}.
+# $$
+#
+# **By hand.** In three blocks a method saves 2, 4 and 6 passengers a cell, which is 4 on average.
+# Leaving out each in turn gives 5, 4 and 3, so $\text{SE} = \sqrt{\frac23 \times 2} = 1.15$. The
+# interval is the effect plus or minus a multiple of SE, taken from Student's $t$ distribution.
+# The multiple is 1.96 with very many blocks, but 4.3 with three. So the interval runs from −1 to
+# 9, and even three wins in three prove little.
+
+# %% tags=["hide-input"]
+page.source(jackknife_variance)
+
+# %% [markdown]
+# The package makes three refinements. It works with the logarithm of the ratio of errors, so that
+# no interval passes 100%. It widens the interval, because the last day of one block still
+# resembles the first of the next. And if the series are a sample, it also leaves out groups of
+# series.
 
 # %%
+assert np.isclose(
+    jackknife_variance(np.array([[2, 1], [4, 1], [6, 1]]), lambda s: s[0] / s[1]),
+    4 / 3,
+)
+
 forecasts = {name: run.on(counts.days[test]) for name, run in runs.items()}
 actual = counts.values[:, test]
 errors = {name: np.abs(actual - f) for name, f in forecasts.items()}
-gain = advantage(errors["profile"], errors["last-week"])
+gain = saving(errors["profile"], errors["last-week"])
 
 # %% tags=["hide-input"]
-page.judge("The profile", "last week", gain)
+page.judge("In this week, the profile", "last week", gain)
 page.table(
     "comparison",
     compare(actual, forecasts, "last-week"),
-    "On shared cells. The gain is the MAE saved against last week, with its 95% interval.",
+    "On shared cells. Saved is the per cent of last week's MAE, and low and high "
+    "are the ends of its 95% interval.",
 )
 
 # %% [markdown]
 # One rule gives every **verdict** in this book. A claim *holds* if its whole interval is on the
 # claimed side of zero, *does not hold* if it is all on the other side, and is otherwise
-# *inconclusive*. With fewer than five days we resample eighths of a day, and mark the result
-# *these days only*. On simulated data a verdict reads *illustration only*.
+# *inconclusive*. With fewer than three days it *cannot be tested*. The rule's **power** is its
+# chance of saying *holds* when the claim is true. The scoreboard [puts the rule itself on
+# trial](scoreboard.ipynb#the-rule-on-trial).
 #
 # ## Look-ahead
 #
 # A **leak** is any path by which the future reaches a forecast. It is rarely deliberate. Here is
-# an innocent one: average each slot over all days of its type, and call that the profile.
+# an innocent one: average each slot over all the days of its type, and forecast with that. We
+# compare it with the same average over earlier days only.
 
 # %%
-leaky = np.full(actual.shape, np.nan)
+leaky, honest = np.full((2, *actual.shape), np.nan)
 for i, d in enumerate(test):
-    alike = np.flatnonzero(counts.workday[: test[-1] + 1] == counts.workday[d])
+    alike = np.flatnonzero(counts.workday[: d + 1] == counts.workday[d])
     leaky[:, i] = mean_of(counts.values[:, alike], 1)  # day d is among them
+    honest[:, i] = mean_of(counts.values[:, alike[:-1]], 1)
 
 # %% tags=["hide-input"]
-page.judge(
-    "The leaking profile",
-    "the honest one",
-    advantage(np.abs(actual - leaky), errors["profile"]),
-)
+gained = saving(np.abs(actual - leaky), np.abs(actual - honest))
+page.say(f"The leak saves {gained.estimate:.0f}% of the honest mean's error.")
 
 # %% [markdown]
-# Any such gain would vanish in use. The test for a leak is mechanical: change the data after the
-# origin, and see whether the forecast moves. Every model in the package has to pass it.
+# The leaking mean holds a share of the very count that it forecasts, so its gain would vanish in
+# use. The test for a leak is mechanical: change the data after the origin, and see whether the
+# forecast moves. Every model in the package has to pass it.
 #
-# ## ARIMA in five minutes
-#
-# An **ARMA**($p$, $q$) model forecasts from the last $p$ values and the last $q$ surprises
-# $\varepsilon_t$, which are its own one-step errors:
-#
-# $$
-# w_t = \sum_{i=1}^{p} \phi_i w_{t-i} + \varepsilon_t + \sum_{j=1}^{q} \theta_j \varepsilon_{t-j}
-# $$
-#
-# It needs a **stationary** series $w_t$, one whose mean and spread stay put. Counts are not, so
-# **ARIMA**($p$, $d$, $q$) first takes $d$ differences, $w_t = y_t - y_{t-1}$. A seasonal ARIMA,
-# **SARIMA**($p$, $d$, $q$)($P$, $D$, $Q$), also takes $D$ differences a day apart,
-# $y_t - y_{t-s}$, and adds $P$ and $Q$ terms at lags $s, 2s, \dots$
-#
-# The papers choose and check these models with four tools:
-#
-# - The **ACF** is the correlation of a series with itself $k$ slots earlier. The **PACF** is the
-#   same with the slots in between accounted for.
-# - The **ADF test** asks whether another difference is needed. A small p-value says no.
-# - **AIC** and **BIC** (also called SC) rank fits by likelihood, less a charge per parameter.
-#   Lower is better.
-# - The **Ljung-Box test** asks whether the residuals still hold a pattern. A small p-value says
-#   yes.
-
-# %%
-alike = np.flatnonzero(one.workday[: test[0]] == one.workday[: test[0]].any())[-10:]
-y = one.values[0, alike].ravel()
-fitted = arima.fit(y, (1, 0, 1), (0, 1, 1, one.per_day))
-
-# %% tags=["hide-input"]
-page.figure(
-    plots.correlogram(y, one.per_day + 8),
-    f"The counts at {one.labels[0]}: each slot resembles its neighbours, and the "
-    "same slot a day before.",
-)
-page.figure(
-    plots.correlogram(fitted.residuals, one.per_day + 8),
-    "The residuals of SARIMA(1,0,1)(0,1,1). Bars outside the grey band are "
-    "pattern that the model has missed.",
-)
-
-# %% [markdown]
 # ## Exercises
 #
-# **1.** Multiply the profile by 0.9. What happens to MAE, and to MAPE? Why do they not move
-# alike?
+# **1.** Multiply the profile by 0.9. By what per cent do its MAE and its MAPE change in the test
+# week? Why do they not move alike?
 
 # %% tags=["solution"]
-shrunk = {
-    "profile": forecasts["profile"],
-    "0.9 x profile": 0.9 * forecasts["profile"],
-}
-page.table(
-    "exercise-shrunk",
-    compare(actual, shrunk, "profile"),
-    "Too low a forecast costs at most 100% and too high a one has no limit, so "
-    "MAPE is lenient on low forecasts.",
+shrunk = compare(
+    actual,
+    {"profile": forecasts["profile"], "shrunk": 0.9 * forecasts["profile"]},
+    "profile",
 )
-
-# %% [markdown]
-# **2.** Treat every cell as independent and work out the usual interval, 1.96 standard errors,
-# for the profile's gain on last week. Compare its width with the bootstrap's.
-
-# %% tags=["solution"]
-cells = (errors["last-week"] - errors["profile"]).ravel()
-cells = cells[np.isfinite(cells)]
-naive = 2 * 1.96 * cells.std() / np.sqrt(len(cells))
+change = shrunk.loc["shrunk"] / shrunk.loc["profile"] - 1
 page.say(
-    f"Independent cells give a width of {naive:.2f}. The bootstrap gives {gain}."
+    f"MAE changes by {change.MAE:+.1%} and MAPE by {change.MAPE:+.1%}. Too low a "
+    "forecast costs at most 100% and too high a one has no limit, so MAPE is "
+    "lenient on low forecasts."
 )
 
 # %% [markdown]
-# **3.** Forecast with the mean of the profile and the last value. Does the blend beat both?
+# **2.** Treat every cell as independent. The 95% interval for the mean of
+# `errors["last-week"] - errors["profile"]` is then $2 \times 1.96$ standard deviations over
+# $\sqrt{\text{cells}}$ wide. Give that width as a per cent of last week's MAE, and compare it
+# with the width of `gain`.
+
+# %% tags=["solution"]
+saved = (errors["last-week"] - errors["profile"]).ravel()
+known = np.isfinite(saved)
+width = 2 * 1.96 * saved[known].std() / np.sqrt(known.sum())
+width *= 100 / errors["last-week"].ravel()[known].mean()
+page.say(
+    f"Independent cells give a width of {width:.1f} points, and the jackknife "
+    f"{gain.high - gain.low:.1f}. "
+    "The first counts every cell as fresh evidence, and the second only every block of days."
+)
+
+# %% [markdown]
+# **3.** Forecast with the mean of the profile and the last value. Does the blend beat both in the
+# test week?
 
 # %% tags=["solution"]
 blend = (forecasts["profile"] + forecasts["last-value"]) / 2
 for name in ("profile", "last-value"):
-    page.judge("The blend", name, advantage(np.abs(actual - blend), errors[name]))
+    page.judge("The blend", name, saving(np.abs(actual - blend), errors[name]))
+
+# %% [markdown]
+# Next, [Time series from scratch](time-series.ipynb) builds the model that most of the papers
+# use.

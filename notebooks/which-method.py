@@ -11,32 +11,39 @@
 # # Which method when
 #
 # Every sentence with a result on this page is computed from the tables behind the
-# [scoreboard](scoreboard.ipynb).
+# [scoreboard](scoreboard.ipynb). Errors are given as a share of the profile's, so less is better.
 
 # %% tags=["hide-input"]
 import pandas as pd
-from railnb.publish import plots, summary
+from railnb.data.cityfile import slot_text
+from railnb.evaluation.claims import HOLDS
+from railnb.evaluation.studies.ranking import HOLIDAYS, ORDINARY
+from railnb.publish import overview, wording
 from railnb.publish.page import Page
+from railnb.publish.summary import mean_ratio
 
 page = Page("which-method")
-_, models, cities = summary.read(page.results)
-page.caveats(cities)
+build = page.summary()
+page.caveats(build.cities)
 
 
 def advise(days: str) -> None:
-    found = models[models.days == days]
+    found = build.models[build.models.days == days]
     if found.empty:
         page.say("This build has no data to answer that.")
-    for horizon, part in found.groupby("horizon"):
+    for _, part in found.groupby("horizon"):
         table = part.pivot(index="model", columns="city", values="relative_MAE")
-        mean = table.dropna().apply(summary.mean_ratio, axis=1).sort_values()
+        mean = table.dropna().apply(mean_ratio, axis=1).sort_values()
         best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
+        ahead = " to ".join(
+            map(slot_text, sorted({part.minutes.min(), part.minutes.max()}))
+        )
+        cities = f", and is first in {wins} of {table.shape[1]} cities" * (
+            table.shape[1] > 1
+        )
         page.say(
-            f"At horizon {horizon}, {best} has the lowest error: "
-            f"{mean.iloc[0]:.0%} of the profile's, and first in {wins} of "
-            f"{table.shape[1]} "
-            f"{'city' if table.shape[1] == 1 else 'cities'}. Next is "
-            f"{mean.index[1]}, at {mean.iloc[1]:.0%}."
+            f"For {ahead} ahead, {best} has the lowest error, {mean.iloc[0]:.0%}{cities}. "
+            f"Next is {mean.index[1]}, at {mean.iloc[1]:.0%}."
         )
 
 
@@ -44,67 +51,90 @@ def advise(days: str) -> None:
 # ## On an ordinary day
 
 # %% tags=["hide-input"]
-advise("ordinary week")
-usual = models[(models.days == "ordinary week") & (models.horizon == 1)].groupby(
-    "model"
-)
-overall = pd.DataFrame(
-    {
-        "relative_MAE": usual.relative_MAE.agg(summary.mean_ratio),
-        "lowest coverage": usual.coverage.min(),
-        "highest coverage": usual.coverage.max(),
-        "seconds": usual.seconds.median(),
-    }
-).sort_values("relative_MAE")
-if len(overall):
-    axes = plots.bars(
-        100 * overall.relative_MAE, "MAE (% of the profile's)", "Model"
-    )
-    axes.axvline(100, color=plots.GREY)
+advise(ORDINARY)
+errors = overview.relative_errors(build)
+if len(errors):
     page.figure(
-        axes,
-        "One slot ahead in an ordinary week: the geometric mean over this build's cities.",
+        overview.model_ranking(build),
+        "One slot ahead on ordinary days: the geometric mean over the cities on "
+        "which every model ran. A bar that ends left of the line beats the profile.",
     )
 
 # %% [markdown]
 # ## On a holiday
 
 # %% tags=["hide-input"]
-advise("holiday")
+advise(HOLIDAYS)
 
 # %% [markdown]
 # ## If you have card records
 #
-# Does knowing the riders help to forecast the counts? These are the cells that `rider-split` can
-# forecast.
+# Does knowing the riders help to forecast the counts? The test is whether forecasting regular and
+# irregular riders apart beats forecasting their total with the same kind of model.
 
 # %% tags=["hide-input"]
-advise("workday entries")
-for row in models.query("model == 'rider-split' and horizon == 1").itertuples():
-    page.say(
-        f"In {row.city}, rider-split has {row.relative_MAE:.0%} of the profile's "
-        "error one slot ahead."
+split = build.claim("rider-split", "split")
+for row in split.itertuples():
+    answer = (
+        "It helps" if row.verdict == HOLDS else "There is no evidence that it helps"
     )
+    page.say(f"{answer} in {build.title(row.Index)}. {wording.on_one_city(row)}")
+if split.empty:
+    page.say("This build has no card records to answer that.")
 
 # %% [markdown]
-# To predict where a rider will leave, compare the three models in [the destination
-# chapter](destination.ipynb).
+# Cards are needed for another question: where will this rider leave? [The destination
+# chapter](destination.ipynb) compares the models for that.
 #
-# ## If you need an interval, or have little time
+# ## If you have little time
 
 # %% tags=["hide-input"]
+usual = build.models[
+    (build.models.days == ORDINARY) & (build.models.horizon == 1)
+].groupby("model")
+overall = (
+    pd.DataFrame(
+        {
+            "relative_MAE": errors,
+            "lowest coverage": usual.coverage.min(),
+            "highest coverage": usual.coverage.max(),
+            "seconds": usual.seconds.median(),
+        }
+    )
+    .dropna()
+    .sort_values("relative_MAE")
+    .rename_axis("model")
+)
 page.table(
     "overall",
     overall,
-    "One slot ahead in an ordinary week. Coverage should be near 90. Seconds are per series.",
+    "One slot ahead on ordinary days. Coverage should be near 90. Seconds are for "
+    "one series and week.",
+    decimals=3,
 )
+if len(overall):
+    quick = overall[overall.seconds <= overall.seconds.median()]
+    page.say(
+        f"Of the quicker half of the models, {quick.index[0]} has the lowest "
+        f"error: {quick.relative_MAE.iloc[0]:.0%}. "
+        f"It takes {1000 * quick.seconds.iloc[0]:,.1f} ms for a series and week, "
+        f"and the slowest, {overall.seconds.idxmax()}, "
+        f"takes {1000 * overall.seconds.max():,.1f} ms."
+    )
+
+# %% [markdown]
+# ## If you need an interval
+
+# %% tags=["hide-input"]
 if len(overall):
     miss = (overall[["lowest coverage", "highest coverage"]] - 90).abs().max(axis=1)
     page.say(
         f"The intervals of {miss.idxmin()} stay closest to 90%, within "
         f"{miss.min():.1f} points in every city. Those of {miss.idxmax()} are "
-        "furthest off."
+        f"furthest off, by up to {miss.max():.1f} points."
     )
+else:
+    page.say("This build did not compare the models.")
 
 # %% [markdown]
 # ## Whatever you choose

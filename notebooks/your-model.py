@@ -27,13 +27,13 @@ test_from = ""  # the first day of the test week
 import numpy as np
 import pandas as pd
 import railnb
-from railnb.evaluation.protocol import week_to_test
-from railnb.evaluation.significance import advantage
+from railnb.evaluation.protocol import Protocol
+from railnb.evaluation.significance import saving
 from railnb.publish import plots
 from railnb.publish.page import Page
 
 page = Page("your-model", source)
-week = page.city.counts.days[week_to_test(page.city.counts, test_from)]
+week = page.city.counts.days[Protocol.of(page.city.counts, test_from).week]
 city = page.city.with_counts(page.city.counts.during(None, week[-1]).sample(12, 0))
 page.say(
     f"We test on {len(city.counts.series)} series, from {week[0].date()} to "
@@ -140,7 +140,7 @@ page.table(
 actual = city.counts.values[:, -len(week) :]
 loss = {run.model: np.abs(actual - run.on(week)) for run in runs}
 for name in (mine.model, ridge.model):
-    page.judge(name, "the profile", advantage(loss[name], loss["profile"]))
+    page.judge(name, "the profile", saving(loss[name], loss["profile"]))
 
 # %% [markdown]
 # The profile is the mean of *all* earlier days of the same type. Our function leans on a single
@@ -216,5 +216,5 @@ page.say(
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 trees = railnb.backtest(city, HistGradientBoostingRegressor(), week[0])
-gain = advantage(np.abs(actual - trees.on(week)), loss[ridge.model])
+gain = saving(np.abs(actual - trees.on(week)), loss[ridge.model])
 page.judge("The boosted model", "Ridge", gain)

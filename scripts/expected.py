@@ -4,11 +4,9 @@ import json
 import re
 import shutil
 
-import pandas as pd
-
-from railnb.evaluation.claims import FAILS, HOLDS, UNCLEAR
-from railnb.publish import notebooks, plots, summary
+from railnb.publish import notebooks, overview, wording
 from railnb.publish.chapters import chapters
+from railnb.publish.summary import Summary
 from railnb.resources import ROOT
 
 
@@ -22,16 +20,21 @@ def copy_summary(build: str) -> None:
     (expected / "manifest.json").write_text(text + "\n", encoding="utf-8")
 
 
-def headline(claims: pd.DataFrame) -> str:
-    lines = [f"| paper | claim | {HOLDS} | {UNCLEAR} | {FAILS} |", "|---|---|:-:|:-:|:-:|"]
+def headline(audit: Summary) -> str:
+    """Each paper's primary claims and our baseline question, as Findings has them."""
+    lines = ["| paper | claim | claimed | found | verdict |", "|---|---|---|---|---|"]
     for name, chapter in chapters().items():
-        paper, keys = chapter.paper, chapter.headline
-        for key in keys:
-            found = claims[(claims.chapter == name) & (claims.id == key)]
-            cities = [str((found.verdict == each).sum() or "") for each in (HOLDS, UNCLEAR, FAILS)]
-            lines.append(
-                f"| {paper * (key == keys[0])} | {found.claim.iloc[0]} | {' | '.join(cities)} |"
+        claims = [claim for claim in chapter.claims if claim.primary or claim.id == "baseline"]
+        for claim in claims:
+            rows = audit.claim(name, claim.id)
+            cells = (
+                chapter.paper * (claim is claims[0]),
+                claim.claim,
+                f"{claim.size:g}{wording.unit(claim.measure)}" if claim.size else "",
+                wording.span(rows),
+                wording.tally(rows),
             )
+            lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
 
@@ -51,12 +54,8 @@ def rewrite(page: str, table: str) -> None:
     (ROOT / page).write_text(text, encoding="utf-8")
 
 
-def picture(models: pd.DataFrame) -> None:
-    usual = models[(models.days == "ordinary week") & (models.horizon == 1)]
-    ratios = usual.groupby("model").relative_MAE.agg(summary.mean_ratio).sort_values()
-    axes = plots.bars(100 * ratios, "MAE one slot ahead (% of the mean profile's)", "Model")
-    axes.axvline(100, color=plots.GREY)
-    axes.figure.savefig(
+def picture(audit: Summary) -> None:
+    overview.model_ranking(audit).figure.savefig(
         ROOT / "data" / "expected" / "models.svg", metadata={"Date": None, "Creator": None}
     )
 
@@ -64,7 +63,6 @@ def picture(models: pd.DataFrame) -> None:
 if __name__ == "__main__":
     for build in ("book", "audit", "audit-part"):
         copy_summary(build)
-    claims, models, _ = summary.read(None)
-    picture(models)
-    rewrite("README.md", headline(claims))
+    picture(Summary.of())
+    rewrite("README.md", headline(Summary.of()))
     rewrite("book/commands.md", parameters())

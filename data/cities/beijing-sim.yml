@@ -1,5 +1,6 @@
 format: 1
 name: beijing-sim
+title: Beijing (simulated)
 about: Simulated entries and exits at three metro stations over two weeks. The paper gives no dates, so these are ours.
 simulated: true
 country: CN

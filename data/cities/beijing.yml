@@ -1,5 +1,6 @@
 format: 1
 name: beijing
+title: Beijing
 about: Real entries and exits at 276 unnamed stations of the Beijing metro, on workdays only. Entries are cut off in the last slots.
 country: CN
 slot: 15min

@@ -1,5 +1,6 @@
 format: 1
 name: bogota
+title: Bogotá
 about: Real entries at the stations of Bogotá's TransMilenio, which is bus rapid transit, not rail.
 country: CO
 service: {start: "04:00", end: "24:00"}

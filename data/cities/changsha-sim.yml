@@ -1,5 +1,6 @@
 format: 1
 name: changsha-sim
+title: Changsha (simulated)
 about: Simulated taps on one bus route over four weeks, each with a card and a time.
 simulated: true
 country: CN

@@ -1,11 +1,14 @@
 format: 1
 name: guadalajara
+title: Guadalajara
 about: Real trips on Guadalajara's MiBici, which is bike share, not rail. Counts are hourly, for the whole network.
 caveat: Guadalajara's data is bike share, not rail.
 country: MX
 slot: 60min
 service: {start: "06:00", end: "24:00"}
 network: true
+calendar:  # days off by custom, though not by law
+  holidays: {2016-03-24: Holy Week, 2016-03-25: Holy Week}
 tables:
   - files: [2016_03.csv, 2016_04.csv]
     layout: trips

@@ -1,5 +1,6 @@
 format: 1
 name: hangzhou
+title: Hangzhou
 about: Real entries and exits at 80 unnamed stations of the Hangzhou metro.
 country: CN
 slot: 5min

@@ -1,8 +1,11 @@
 format: 1
 name: medellin
+title: Medellín
 about: Real hourly entries on each line of Medellín's metro, tram, cable cars and bus rapid transit. Its "stations" are lines.
 country: CO
 absent: zero
+calendar:
+  disrupted: [[2020-01-01, 2021-12-31]]  # the two calendar years of the pandemic
 tables:
   - files: Afluencia_Metro_2019-2025.xlsx
     layout: wide-times

@@ -1,5 +1,6 @@
 format: 1
 name: nanjing-sim
+title: Nanjing (simulated)
 about: Simulated entries on one metro line in December 2013, and simulated card trips on the whole network in March 2018.
 simulated: true
 country: CN

@@ -1,5 +1,6 @@
 format: 1
 name: new-york
+title: New York
 about: Real hourly entries at six station complexes of the New York subway, all near venues.
 country: US
 timezone: America/New_York

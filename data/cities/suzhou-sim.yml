@@ -1,5 +1,6 @@
 format: 1
 name: suzhou-sim
+title: Suzhou (simulated)
 about: Simulated metro entries at 93 stations, over two Mid-Autumn holidays and the week before each.
 simulated: true
 country: CN

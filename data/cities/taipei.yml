@@ -1,5 +1,6 @@
 format: 1
 name: taipei
+title: Taipei
 about: Real hourly entries and exits at 108 stations of the Taipei metro.
 country: TW
 service: {start: "05:00", end: "02:00"}

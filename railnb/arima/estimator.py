@@ -225,7 +225,13 @@ class Arima:
         return mean, variance * self.params[-1]
 
 
-def fit(y: ArrayLike, order: Order, seasonal_order: SeasonalOrder = NOT_SEASONAL) -> Arima:
+def fit(
+    y: ArrayLike,
+    order: Order,
+    seasonal_order: SeasonalOrder = NOT_SEASONAL,
+    *,
+    thorough: bool = True,
+) -> Arima:
     """Maximise the exact Gaussian likelihood over stationary, invertible models.
 
     Parameters
@@ -234,6 +240,9 @@ def fit(y: ArrayLike, order: Order, seasonal_order: SeasonalOrder = NOT_SEASONAL
         One series, with NaN for gaps. There is no constant: centre it if it is not differenced.
     order : (p, d, q)
     seasonal_order : (P, D, Q, s)
+    thorough : bool
+        Whether a small model also gets seeded random starts. They take most of its time, and now
+        and then find a slightly better optimum.
 
     Returns
     -------
@@ -261,7 +270,7 @@ def fit(y: ArrayLike, order: Order, seasonal_order: SeasonalOrder = NOT_SEASONAL
     if not scale > 0:
         raise Unsupported("The series is constant after differencing: there is nothing to fit.")
     if len(free):
-        free, converged = _maximise(series / scale, diff, sizes)
+        free, converged = _maximise(series / scale, diff, sizes, thorough)
     parts = [recursions.from_partials(part) for part in np.split(free, np.cumsum(sizes[:3]))]
     params = np.r_[-parts[0], parts[1], -parts[2], parts[3], 1.0]
     errors, variances = Arima(y, order, seasonal_order, params)._innovations
@@ -307,7 +316,9 @@ def search(
     return fits[int(table[criterion].argmin())], table
 
 
-def _maximise(y: np.ndarray, diff: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, bool]:
+def _maximise(
+    y: np.ndarray, diff: np.ndarray, sizes: np.ndarray, thorough: bool
+) -> tuple[np.ndarray, bool]:
     """Levenberg-Marquardt: a short run from each start, then a full one from the best."""
 
     def descend(start: np.ndarray, tolerance: float, limit: int) -> tuple[float, np.ndarray, bool]:
@@ -326,7 +337,8 @@ def _maximise(y: np.ndarray, diff: np.ndarray, sizes: np.ndarray) -> tuple[np.nd
         return float(np.sum(info["fvec"] ** 2)), turned[:-1] - 2 * np.pi, status in (1, 2, 3, 4)
 
     starts = _starts(sizes)
-    if len(y) * (sizes[:2].max() + sizes[2:4].max() * sizes[4] + 1) <= CHEAP and len(starts[0]) > 1:
+    cheap = len(y) * (sizes[:2].max() + sizes[2:4].max() * sizes[4] + 1) <= CHEAP
+    if thorough and cheap and len(starts[0]) > 1:
         starts += list(
             np.random.default_rng(0).uniform(-1.1, 1.1, (4 * len(starts[0]), len(starts[0])))
         )

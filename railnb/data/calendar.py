@@ -1,5 +1,7 @@
 """Which days are worked, which are holidays, and which holiday repeats which."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -39,10 +41,15 @@ def days_between(days: pd.DatetimeIndex, first: Day | None, last: Day | None) ->
 
 @dataclass(frozen=True)
 class Holiday:
-    """A whole run of days off that holds a named holiday."""
+    """A whole run of days off. `named` has the day on which each of its holidays falls."""
 
-    names: tuple[str, ...]
+    named: dict[str, pd.Timestamp]
     days: pd.DatetimeIndex
+
+    def alignment(self, earlier: "Holiday") -> tuple[str, pd.Timedelta]:
+        """A name that both have, and the time from its day in the one to its day in the other."""
+        name = next(name for name in self.named if name in earlier.named)
+        return name, self.named[name] - earlier.named[name]
 
 
 @dataclass(frozen=True)
@@ -75,21 +82,46 @@ class Calendar:
         return self._official.get_list(day.date())
 
     def is_workday(self, day: pd.Timestamp) -> bool:
-        if day.date() in self.overrides.workdays:
-            return True
-        return not self.names(day) and self._official.is_working_day(day.date())
+        if (known := day.date()) not in self._works:
+            usual = not self.names(day) and self._official.is_working_day(known)
+            self._works[known] = known in self.overrides.workdays or usual
+        return self._works[known]
+
+    @cached_property
+    def _works(self) -> dict[date, bool]:
+        return {}
 
     def workdays(self, days: pd.DatetimeIndex) -> np.ndarray:
         return np.array([self.is_workday(day) for day in days], dtype=bool)
 
     def holidays(self, days: pd.DatetimeIndex) -> list[Holiday]:
         """The holidays that touch these days."""
-        runs = {}
-        for day in days[~self.workdays(days)]:
-            run = self._run_around(day)
-            if names := tuple(dict.fromkeys(name for each in run for name in self.names(each))):
-                runs[run[0]] = Holiday(names, run)
-        return list(runs.values())
+        off = days[~self.workdays(days)]
+        firsts = off[np.diff(off.to_numpy(), prepend=np.datetime64(0, "D")) > ONE_DAY]
+        runs = {(run := self._run_around(day))[0]: run for day in firsts}
+        found = (Holiday(self._named(run), run) for run in runs.values())
+        return [holiday for holiday in found if holiday.named]
+
+    def in_holiday(self, days: pd.DatetimeIndex) -> np.ndarray:
+        return np.asarray(days.isin([day for each in self.holidays(days) for day in each.days]))
+
+    def disrupted(self, days: pd.DatetimeIndex) -> np.ndarray:
+        """The days that the city file sets aside, such as those of a pandemic."""
+        spans = self.overrides.disrupted
+        return np.array([any(a <= day <= b for a, b in spans) for day in days.date], dtype=bool)
+
+    def _named(self, run: pd.DatetimeIndex) -> dict[str, pd.Timestamp]:
+        """By name, the longest holiday first. A day given in lieu does not name one."""
+        found = [(name, day) for day in run for name in self.names(day)]
+        found = [each for each in found if not each[0].startswith("Day off")] or found
+        plain = [
+            (re.sub(r" \((observed|estimated)[^)]*\)", "", name), name, day) for name, day in found
+        ]
+        length = Counter(name for name, _, _ in plain)
+        named: dict[str, pd.Timestamp] = {}
+        for name, _, day in sorted(plain, key=lambda p: (-length[p[0]], "observed" in p[1], p[2])):
+            named.setdefault(name, day)
+        return named
 
     def repeats(self, days: pd.DatetimeIndex) -> list[tuple[Holiday, Holiday]]:
         """(earlier, later) pairs: those that the city file names, or one name a year apart."""
@@ -98,13 +130,14 @@ class Calendar:
         for later in found:
             for earlier in found:
                 apart = (later.days[0] - earlier.days[0]).days
-                if 325 <= apart <= 405 and set(earlier.names) & set(later.names):
+                if 325 <= apart <= 405 and earlier.named.keys() & later.named.keys():
                     pairs[later.days[0]] = (earlier, later)
         for dates in self.overrides.pairs:
             starts = sorted(map(pd.Timestamp, dates))
             runs = [self._run_around(start) for start in starts]
+            name = next(iter(self._named(runs[1])), "Holiday")
             first, second = (
-                Holiday(tuple(self.names(start)) or ("Holiday",), run[run >= start])
+                Holiday({name: start}, run[run >= start])
                 for start, run in zip(starts, runs, strict=True)
             )
             pairs[runs[1][0]] = (first, second)

@@ -37,8 +37,12 @@ class City:
     records: list[Rows] = field(default_factory=list)  # the tables with a row for each tap or trip
     timezone: str | None = None
     caveat: str = ""
+    title: str = ""  # its name in a book
     originals: dict[str, str] = field(default_factory=dict)  # a built-in city's published hashes
     trips_until: pd.Timestamp | None = None  # hides later trips, to check for look-ahead
+
+    def __post_init__(self) -> None:
+        self.title = self.title or self.name
 
     @property
     def card_tables(self) -> list[Rows]:
@@ -180,6 +184,7 @@ def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
         files=find_files(patterns, folder),
         records=reading.records,
         timezone=spec.timezone,
+        title=spec.title,
         caveat=spec.caveat,
         originals={each.file: each.sha256 for each in download.originals(spec)},
     )

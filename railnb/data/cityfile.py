@@ -193,6 +193,7 @@ class CalendarOverrides(Section):
     workdays: list[date] = []
     holidays: dict[date, str] = {}
     pairs: list[tuple[date, date]] = []
+    disrupted: list[tuple[date, date]] = []
 
 
 class Origin(Section):
@@ -206,6 +207,7 @@ class Origin(Section):
 class CityFile(Section):
     format: int
     name: str
+    title: str = ""
     about: str = ""
     caveat: str = ""
     simulated: bool = False

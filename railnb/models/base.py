@@ -171,10 +171,9 @@ def needs_days(need: int, have: int, kind: str = "day") -> str:
 
 def needs_days_of_each_type(counts: Counts, first_day: int, need: int) -> list[str]:
     before = counts.workday[:first_day]
-    return [
-        needs_days(need, int((before == works).sum()), "workday" if works else "day off")
-        for works in counts.workday
-    ]
+    workday = needs_days(need, int(before.sum()), "workday")
+    day_off = needs_days(need, int((~before).sum()), "day off")
+    return [workday if works else day_off for works in counts.workday]
 
 
 def needs_slots(counts: Counts, reasons: list[str]) -> list[str]:

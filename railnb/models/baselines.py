@@ -8,9 +8,10 @@ import numpy as np
 from railnb.data.city import City
 from railnb.data.counts import Counts
 from railnb.gaps import carry_forward
-from railnb.models.base import Forecast, Forecaster, needs_days_of_each_type, targets
+from railnb.models.base import Forecast, Forecaster, needs_days, targets
 from railnb.models.conformal import CALIBRATION_DAYS, past_actuals, with_interval
 from railnb.models.earlier_days import EarlierDays
+from railnb.models.profile import profile_at
 
 CALIBRATION_CELLS = 2_000_000
 
@@ -25,14 +26,13 @@ def last_value(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
 
 def last_week(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
     """f_(d,k) = y_(d-7,k): the same slot k on the latest such weekday with a count."""
-    same_weekday = EarlierDays.latest(counts, counts.days.day_of_week.to_numpy())
+    same_weekday = EarlierDays(counts, counts.days.day_of_week.to_numpy())
     return same_weekday.at(slice(None), origins[:, None], targets(counts, origins, horizon))
 
 
 def profile(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
-    """f_(d,k) = the mean of y_(d',k) over all earlier days d' of the same type as d."""
-    same_type = EarlierDays.mean(counts, counts.workday)
-    return same_type.at(slice(None), origins[:, None], targets(counts, origins, horizon))
+    """f_(d,k) = a weighted mean of y_(d',k) over earlier days d' of the same type as d."""
+    return profile_at(counts, slice(None), origins[:, None], targets(counts, origins, horizon))
 
 
 class Baseline(Forecaster):
@@ -89,5 +89,7 @@ class Profile(Baseline):
     rule = staticmethod(profile)
 
     def refusals(self, city: City, first_day: int) -> list[str]:
-        counts = city.counts
-        return [needs_days_of_each_type(counts, day, 1)[day] for day in range(len(counts.days))]
+        works = city.counts.workday
+        earlier = np.where(works, np.cumsum(works), np.cumsum(~works)) - 1
+        kinds = np.where(works, "workday", "day off")
+        return [needs_days(1, int(n), str(kind)) for n, kind in zip(earlier, kinds, strict=True)]

@@ -36,9 +36,14 @@ def unit_root_p(y: np.ndarray) -> float:
         return float(adfuller(y, min(12, len(y) // 16), autolag=None)[1])
 
 
+def differences(y: np.ndarray) -> int:
+    """0 if the ADF test rejects a unit root at 5%, and otherwise 1."""
+    return int(not unit_root_p(y) < 0.05)
+
+
 def fit_arma(y: np.ndarray, max_order: int = 3) -> tuple[arima.Arima, pd.DataFrame]:
     """ARMA(p, q) of a centred series by AIC, differenced once if ADF cannot reject a unit root."""
-    d = int(not unit_root_p(y) < 0.05)
+    d = differences(y)
     orders = [(p, d, q) for p in range(1, max_order + 1) for q in range(max_order + 1)]
     return arima.search(y, [(order, arima.NOT_SEASONAL) for order in orders])
 

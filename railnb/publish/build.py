@@ -15,6 +15,7 @@ from railnb.data import built_in
 from railnb.data.city import City, load
 from railnb.errors import InputError, listed
 from railnb.publish import site, summary
+from railnb.publish.chapters import chapters as chapters_by_name
 from railnb.publish.chapters import on_cities
 from railnb.publish.manifest import write_manifest
 from railnb.publish.notebooks import Run
@@ -128,6 +129,8 @@ def _equip(runs: list[Run], cities: dict[str, City], request: Request, results: 
     snapshots = {name: _snapshot(city) for name, city in cities.items()}
     for run in runs:
         run.parameters = request.parameters.get(run.chapter, {})
+        size = cities[run.city].counts.values.size if run.city else 0
+        run.cost = chapters_by_name()[run.chapter].cost * (size + 200_000)
         run.environment = {
             "RAILNB_RESULTS": str((results / run.page).absolute()),
             "RAILNB_CITY": snapshots.get(run.city, ""),
@@ -162,7 +165,8 @@ def _snapshot(city: City) -> str:
 def _run_all(runs: list[Run], folder: Path, jobs: int, progress: Any) -> None:
     pool = ThreadPoolExecutor(jobs)
     try:
-        futures = {pool.submit(run.write, folder): run for run in runs}
+        costliest = sorted(runs, key=lambda run: -run.cost)  # so that workers finish together
+        futures = {pool.submit(run.write, folder): run for run in costliest}
         for future in as_completed(futures):
             future.result()
             progress.set_postfix_str(futures[future].page, refresh=False)

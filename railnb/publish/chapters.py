@@ -23,11 +23,10 @@ class Chapter(Section):
     needs: dict[str, int] = {}  # functions of needs.py, and how much of each
     once: bool = False  # an audit runs it on the first city alone
     takes_models: bool = False  # it scores the models that a user brings
-    cost: int = 0  # the costliest start first, so that workers finish together
+    cost: int = 0  # its time on a city, against the other chapters'
     ranges: dict[str, tuple[float, float]] = {}  # what -p may set a number to
     paper: str = ""  # the heading of its claims
     claims: list[Claim] = []
-    headline: list[str] = []  # the claims that the README shows
     figures: dict[str, Any] = {}  # what its paper prints
 
     def lacks(self, city: City) -> str:
@@ -55,9 +54,8 @@ def chapters() -> dict[str, Chapter]:
 
 
 def on_cities() -> list[Chapter]:
-    """Those that run on a city, the costliest first."""
-    found = [chapter for chapter in chapters().values() if chapter.reads == "a city"]
-    return sorted(found, key=lambda chapter: -chapter.cost)
+    """Those that run on a city."""
+    return [chapter for chapter in chapters().values() if chapter.reads == "a city"]
 
 
 def _declared(path: Path) -> Chapter:

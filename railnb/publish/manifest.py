@@ -8,7 +8,7 @@ from pathlib import Path
 from railnb.data.city import City
 from railnb.publish.notebooks import Run
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 
 
 LIBRARIES = (
@@ -24,6 +24,7 @@ def write_manifest(
         "seed": next((run.parameters["seed"] for run in runs if "seed" in run.parameters), 0),
         "cities": {
             name: {
+                "title": city.title,
                 "simulated": city.simulated,
                 "slot_minutes": city.counts.slot,
                 "series": len(city.counts.series),

@@ -19,6 +19,7 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from railnb.errors import BuildError, InputError
+from railnb.publish import glossary
 from railnb.publish.chapters import chapters
 from railnb.resources import ROOT, scratch
 
@@ -91,6 +92,8 @@ class Run:
     parameters: dict[str, Any] = field(default_factory=dict)
     lack: str = ""
     suffix: str = ""
+    siblings: dict[str, str] = field(default_factory=dict)  # the chapter's pages, and their cities
+    cost: float = 0
     environment: dict[str, str] = field(default_factory=dict)
     _kernel: KernelManager | None = None
     _stopped: bool = False
@@ -99,10 +102,18 @@ class Run:
     def _given(self) -> dict[str, Any]:
         return ({"source": self.city} if self.city else {}) | self.parameters
 
+    @property
+    def _switcher(self) -> str:
+        links = (
+            city if page == self.page else f"[{city}]({page}.ipynb)"
+            for page, city in self.siblings.items()
+        )
+        return f"\nCity: {' · '.join(links)}\n" * (len(self.siblings) > 1)
+
     def write(self, folder: Path) -> None:
         notebook = read(self.chapter)
         title, _, rest = notebook.cells[0].source.partition("\n")
-        notebook.cells[0].source = f"{title}{self.suffix}\n{rest}"
+        notebook.cells[0].source = f"{title}{self.suffix}\n{self._switcher}{rest}"
         if not self.lack:
             notebook = self._execute(notebook)
         if self.lack:
@@ -176,6 +187,7 @@ def _tidy(notebook: nbformat.NotebookNode, given: dict[str, Any]) -> nbformat.No
     notebook.cells = [
         c for c in notebook.cells if "injected-parameters" not in c.metadata.get("tags", [])
     ]
+    notebook.cells, terms = _folds_joined(notebook.cells), set[str]()
     for number, cell in enumerate(notebook.cells):
         tags = list(cell.metadata.get("tags", []))
         if "parameters" in tags:  # show the values that were used, beside their comments
@@ -193,4 +205,21 @@ def _tidy(notebook: nbformat.NotebookNode, given: dict[str, Any]) -> nbformat.No
         cell.metadata.tags += ["hide-cell"] * ("solution" in tags)
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        else:
+            cell.source = glossary.linked(cell.source, terms)
     return notebook
+
+
+def _folds_joined(cells: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """A folded cell that shows nothing joins the folded cell after it."""
+    kept: list[nbformat.NotebookNode] = []
+    for cell in cells:
+        pair = [*kept[-1:], cell]
+        if (
+            kept
+            and all("hide-input" in c.metadata.get("tags", []) for c in pair)
+            and not kept[-1].outputs
+        ):
+            cell.source = f"{kept.pop().source}\n\n{cell.source}"
+        kept.append(cell)
+    return kept

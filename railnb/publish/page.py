@@ -1,50 +1,41 @@
 """What a chapter shows: sentences, tables and figures. Text is escaped; tables are saved."""
 
-import base64
-import io
+import inspect
 import os
-import warnings
+import textwrap
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import joblib
 import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from railnb.data.city import City, load
 from railnb.evaluation import claims
+from railnb.evaluation.claims import Study
 from railnb.evaluation.significance import Effect
 from railnb.models import COUNT_MODELS
 from railnb.models.adapters.choose import as_forecaster
 from railnb.models.base import Forecaster
-from railnb.publish import guests
+from railnb.publish import guests, overview, plots, wording
 from railnb.publish.chapters import chapters
 from railnb.publish.export import write_table
+from railnb.publish.summary import Summary
+from railnb.publish.tables import as_html, as_texts
 
 SHOWN_ROWS = 24
-VERDICT_COLUMNS = ["claim", "verdict, value and 95% interval"]
+TRAIL = """ <span class="trail"><a href="#table-{name}" class="code">code</a>
+<a href="../results/{page}/{name}.csv">CSV</a> <a href="../results/manifest.json">manifest</a>
+<a href="scoreboard.html#table-inputs">inputs</a></span>"""
 TIMING = "seconds"  # the one column that differs from run to run
 
 
 def show(html: str, plain: str, kind: str) -> None:
     html = f'<div class="railnb-{kind} tex2jax_ignore mathjax_ignore">{html}</div>'
     display({"text/html": html, "text/plain": plain}, raw=True)
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """A column's cells, with as many decimals as suit its usual size."""
-    if pd.api.types.is_datetime64_any_dtype(column):
-        text = column.dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00")
-    elif pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        sizes = column.dropna().astype(float).abs()
-        usual = 0 if not (sizes % 1).any() or sizes.median() >= 1000 else 2 + (sizes.max() < 2)
-        text = column.astype(float).map(lambda n: f"{n:,.{0 if n > 99 and n % 1 == 0 else usual}f}")
-    else:
-        text = column.astype(object).map(str)
-    return text.astype(object).where(column.notna(), "")
 
 
 class Page:
@@ -67,7 +58,7 @@ class Page:
             " A simulation shows how a method works. It is no evidence for the method."
             * self.city.simulated
         )
-        self.banner(kind, f"{self.city.name}. {self.city.about}{caution}")
+        self.banner(kind, f"{self.city.title}. {self.city.about}{caution}")
 
     def banner(self, title: str, text: str) -> None:
         show(f"<strong>{title}:</strong> {escape(text)}", f"{title}: {text}", "source")
@@ -108,6 +99,13 @@ class Page:
         }[claims.verdict(effect)]
         self.say(f"{name} {outcome}." + (f" {unit}: {effect}." if effect else ""))
 
+    def source(self, *functions: Callable[..., Any]) -> None:
+        """The code that the package really runs."""
+        code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in functions)
+        file = functions[0].__module__.replace(".", "/") + ".py"
+        markdown = f"```python\n# From {file}\n{code}```"
+        display({"text/markdown": markdown, "text/plain": file}, raw=True)
+
     def table(
         self,
         name: str,
@@ -116,6 +114,7 @@ class Page:
         shown: pd.DataFrame | None = None,
         *,
         rows: int = SHOWN_ROWS,
+        decimals: int | None = None,
         simulated: bool | None = None,
     ) -> None:
         """Save `frame` as <name>.csv and show it, or show `shown`, whose cells are ready HTML."""
@@ -123,66 +122,86 @@ class Page:
         note = f" First {rows} of {len(frame):,} rows." * (len(frame) > rows and shown is None)
         if self.results:
             write_table(frame, self.results / f"{name}.csv")
-            note += f' <a href="../results/{self.results.name}/{name}.csv">CSV</a>'
-        head = frame.head(rows)
-        texts = pd.DataFrame({name: as_text(column) for name, column in head.items()})
-        cells = texts.map(escape) if shown is None else shown
-        numeric = set(head.select_dtypes("number")) if shown is None else set()
-        sides = [' class="number"' * (column in numeric) for column in cells]
-        titles = "".join(
-            f"<th{side}>{escape(str(c).replace('_', ' '))}</th>"
-            for c, side in zip(cells, sides, strict=True)
-        )
-        lines = "".join(
-            "<tr>"
-            + "".join(f"<td{side}>{cell}</td>" for cell, side in zip(row, sides, strict=True))
-            + "</tr>"
-            for row in cells.to_numpy()
-        )
-        body = f"<div><table><thead><tr>{titles}</tr></thead><tbody>{lines}</tbody></table></div>"
+            note += TRAIL.format(name=name, page=self.results.name)
+        texts = as_texts(frame.head(rows), decimals)
+        numeric = set(frame.select_dtypes("number")) if shown is None else set()
+        body = as_html(texts.map(escape) if shown is None else shown, numeric)
         note, body = (note, body) if len(frame) else (" None found.", "")
-        html = f"<p>{self._labelled(caption, simulated)}{note}</p>{body}"
+        html = f'<p id="table-{name}">{self._labelled(caption, simulated)}{note}</p>{body}'
         show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
 
     def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
-        """SVG with real text, so that the browser's fonts draw any script."""
-        if len(axes.get_legend_handles_labels()[0]) > 1:
-            columns = 3 if max(map(len, axes.get_legend_handles_labels()[1])) < 22 else 2
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph .* missing|Matplotlib currently does not support"
-            )
-            whole = cast(Figure, axes.figure)
-            whole.savefig(
-                svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None}
-            )
-        text, image = self._labelled(caption, simulated), base64.b64encode(svg.getvalue()).decode()
-        tag = f'<img alt="{text}" src="data:image/svg+xml;base64,{image}">'
-        html = f"<figure>{tag}<figcaption>{text}</figcaption></figure>"
-        show(html, caption, "figure")
+        """SVG with real text, so that the browser's fonts draw any script. Phones get their own."""
+        text = self._labelled(caption, simulated)
+        wide, narrow = (plots.as_data_uri(axes, width) for width in (plots.WIDE, plots.NARROW))
+        picture = (
+            f'<source media="(max-width: 560px)" srcset="{narrow}"><img alt="{text}" src="{wide}">'
+        )
+        show(
+            f"<figure><picture>{picture}</picture><figcaption>{text}</figcaption></figure>",
+            caption,
+            "figure",
+        )
 
-    def verdicts(self, effects: dict[str, Effect | None]) -> None:
-        table = claims.verdicts(self.chapter.claims, effects, self.city.simulated)
-        cells = [
-            (claim_html(row._asdict()), f"{verdict_html(row.verdict)} {interval_html(row)}")
+    def evidence(self, study: Study, caption: str) -> None:
+        self.table("evidence", study.scores, f"{caption} It covers {study.design}.")
+
+    def verdicts(self, study: Study) -> None:
+        table = claims.verdicts(self.chapter.claims, study)
+        evidence = "#table-evidence" if len(study.scores) else "#table-models"
+        cells = {
+            (row.id, row.run): f'<span id="{wording.anchor(row)}"></span>'
+            + wording.verdict_cell(row, evidence)
             for row in table.itertuples()
-        ]
-        shown = pd.DataFrame(cells, columns=VERDICT_COLUMNS)
-        self.table("verdicts", table, "A positive value supports the claim.", shown)
+        }
+        shown = pd.DataFrame({"claim": map(wording.claim_cell, self.chapter.claims)})
+        for run in table.run.sort_values().unique():
+            shown[run] = [cells.get((claim.id, run), "") for claim in self.chapter.claims]
+        caption = "Bold claims are primary. A positive effect supports the claim."
+        self.table(
+            "verdicts", table, caption + " These verdicts are no evidence." * self.simulated, shown
+        )
 
+    def readings(self, study: Study, caption: str) -> None:
+        """Each of our guesses changed in turn, with a column for each claim that it bears on."""
+        table, names = (
+            claims.readings(study),
+            {claim.id: claim.claim for claim in self.chapter.claims},
+        )
+        cells: dict[str, dict[str, str]] = {}
+        for row in table.itertuples():
+            label = f"{escape(row.step)}: {escape(row.choice)}" + f" <small>({row.run})</small>" * (
+                row.run != claims.FAIR
+            )
+            cells.setdefault(label, {})[names[row.id]] = (
+                f"{wording.chip(row.verdict)} {wording.interval(row)}"
+            )
+        shown = pd.DataFrame(cells).T.fillna("").rename_axis("reading").reset_index()
+        self.table("readings", table, caption, shown)
 
-def claim_html(claim: dict[str, str]) -> str:
-    text, printed, measure = (escape(claim[key]) for key in ("claim", "printed", "measure"))
-    return f"{text}<br><small>Printed: {printed}.<br>Our measure: {measure}.</small>"
+    def findings(self, study: Study, *keys: str) -> None:
+        """In sentences: the fair verdicts here, and on the real cities of the stored audit."""
+        table = claims.verdicts(self.chapter.claims, study)
+        rows = table[(table.run == claims.FAIR) & table.id.isin(keys)].itertuples()
+        place = (
+            "On this simulated city, which is no evidence"
+            if self.simulated
+            else f"In {self.city.title}"
+        )
+        self.say(f"{place}: {' '.join(map(wording.on_one_city, rows))}")
+        audit, chosen = Summary.of(), [claim for claim in self.chapter.claims if claim.id in keys]
+        sentences = (wording.on_all_cities(audit, self.chapter.name, claim) for claim in chosen)
+        self.say(f"On the real cities, by the stored audit: {' '.join(sentences)}")
 
+    def primary_claims(self, summary: Summary) -> None:
+        if picture := overview.primary_claims(summary):
+            caption = (
+                "Each paper's primary claims. A dot is the effect in one city, and its line the "
+                "95% interval. A line wholly to the right of zero holds. One that ends before the "
+                "dashed mark rules out the size that the paper claims."
+            )
+            self.figure(picture, caption, bool(summary.claims.simulated.any()))
 
-def interval_html(row: Any) -> str:
-    if pd.isna(row.estimate):
-        return ""
-    numbers = as_text(pd.Series([row.estimate, row.low, row.high]))
-    return f"{numbers[0]} <small>({numbers[1]} to {numbers[2]}; {escape(row.basis)})</small>"
-
-
-def verdict_html(verdict: str, text: str = "") -> str:
-    return f'<span class="verdict verdict-{verdict.split()[0]}">{text or verdict}</span>'
+    def summary(self) -> Summary:
+        """This build's results or, outside a build, the stored audit's."""
+        return Summary.of(self.results.parent) if self.results else Summary.of()

@@ -55,18 +55,22 @@ def plan(
             runs.append(Run(chapter.name, chapter.name))
         else:
             names = chapter.cities if own_cities else list(cities)
-            runs += _pages(chapter, {name: chapter.lacks(cities[name]) for name in names})
+            runs += _pages(chapter, [cities[name] for name in names])
     return runs, [Run(name, name) for name, each in chapters().items() if each.reads == "results"]
 
 
-def _pages(chapter: Chapter, lacking: dict[str, str]) -> list[Run]:
+def _pages(chapter: Chapter, cities: list[City]) -> list[Run]:
     """A chapter's first city gets the chapter's own page; the others get pages below it."""
-    name = chapter.name
-    able = [city for city, lack in lacking.items() if not lack][: 1 if chapter.once else None]
+    name, lacks = chapter.name, [chapter.lacks(city) for city in cities]
+    able = [city for city, lack in zip(cities, lacks, strict=True) if not lack]
+    able = able[: 1 if chapter.once else None]
     if not able:
-        city, lack = next(iter(lacking.items()))
-        return [Run(name, name, city, lack=f"This chapter was not run. It needs {lack}.")]
+        return [
+            Run(name, name, cities[0].name, lack=f"This chapter was not run. It needs {lacks[0]}.")
+        ]
+    pages = {f"{name}-{city.name}" if i else name: city for i, city in enumerate(able)}
+    titles = {page: city.title for page, city in pages.items()}
     return [
-        Run(f"{name}-{city}" if i else name, name, city, suffix=f" ({city})" * (len(able) > 1))
-        for i, city in enumerate(able)
+        Run(page, name, city.name, suffix=f": {city.title}" * (len(able) > 1), siblings=titles)
+        for page, city in pages.items()
     ]

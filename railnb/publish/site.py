@@ -1,5 +1,6 @@
 """Executed notebooks and prose to HTML, by Jupyter Book, with warnings as errors."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 import yaml
 
 from railnb.errors import BuildError
+from railnb.publish import glossary
 from railnb.publish.chapters import chapters, contents
 from railnb.resources import ROOT
 
@@ -19,6 +21,7 @@ def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
         (copy := source / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
     shutil.copyfile(ROOT / "_config.yml", source / "_config.yml")
+    (source / "book" / "glossary.md").write_text(glossary.page(), encoding="utf-8")
     (source / "book" / "index.md").rename(source / "index.md")
     welcome = (source / "index.md").read_text(encoding="utf-8")
     (source / "index.md").write_text(_from_root(welcome), encoding="utf-8")
@@ -43,6 +46,9 @@ def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
         ]
         raise BuildError("The book's pages did not build:\n" + "\n".join(shown or lines[-10:]))
     shutil.move(source / "_build" / "html", html)
+    for path in list(html.glob("_sources/notebooks/*.ipynb")):  # for static/railnb.js to load
+        script = f"saveNotebook({json.dumps(path.name)}, {path.read_text(encoding='utf-8')});"
+        path.with_suffix(".ipynb.js").write_text(script, encoding="utf-8")
 
 
 def _contents(sections: dict[str, list[str]]) -> dict[str, Any]:

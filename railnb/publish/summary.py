@@ -1,69 +1,82 @@
-"""The two tables that sum up a build, across its pages: claims, and models."""
+"""The tables that sum up a build across its pages, and the stored audit's."""
 
 import json
 import re
-from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from railnb.data.city import City
-from railnb.evaluation.claims import UNTESTED
-from railnb.publish.chapters import chapters
 from railnb.publish.export import write_table
 from railnb.resources import ROOT
 
-SOURCES = {"claims": "verdicts.csv", "models": "models.csv"}
-SUMMARY_COLUMNS = {
-    "claims": "id claim printed measure estimate low high basis verdict",
-    "models": "days model horizon MAE relative_MAE coverage cells seconds",
+STORED_AUDIT = ROOT / "data" / "expected" / "audit"
+_EFFECT = "estimate low high basis verdict"
+# Each summary's file on a page, and its columns.
+SUMMARIES = {
+    "claims": ("verdicts", f"id run claim primary measure {_EFFECT} claimed size power depends_on"),
+    "readings": ("readings", f"step choice id run {_EFFECT}"),
+    "scores": ("evidence", "run model MAE MAPE within_10 accuracy cells"),
+    "models": (
+        "models",
+        "days minutes horizon model MAE relative_MAE low high coverage cells seconds",
+    ),
+    "profiles": ("profiles", "average relative_MAE"),
 }
 
 
+@dataclass(frozen=True)
+class Summary:
+    claims: pd.DataFrame
+    readings: pd.DataFrame
+    scores: pd.DataFrame
+    models: pd.DataFrame
+    profiles: pd.DataFrame
+    manifest: dict[str, Any]
+
+    @classmethod
+    def of(cls, results: Path = STORED_AUDIT) -> Self:
+        tables = {name: read_table(results / "summary" / f"{name}.csv") for name in SUMMARIES}
+        manifest = json.loads((results / "manifest.json").read_text(encoding="utf-8"))
+        return cls(manifest=manifest, **tables)
+
+    @property
+    def cities(self) -> dict[str, dict[str, Any]]:
+        return dict(self.manifest["cities"])
+
+    def title(self, city: str) -> str:
+        return str(self.cities[city].get("title", city))
+
+    def claim(self, chapter: str, key: str, run: str = "fair") -> pd.DataFrame:
+        """One claim's rows, by city."""
+        found = self.claims.query("chapter == @chapter and id == @key and run == @run")
+        return found.set_index("city")
+
+
 def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(
-        path, keep_default_na=False, na_values=[""], dtype={"city": str, "model": str}
-    )
+    texts = dict.fromkeys(("city", "model"), str)
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=texts)
+    for name in texts.keys() & set(table):  # undo what keeps a spreadsheet from running them
+        table[name] = table[name].map(lambda text: re.sub(r"^'(?=[=+\-@])", "", text))
+    return table
 
 
 def collect(results: Path, pages: list[tuple[str, str, str]], cities: dict[str, City]) -> None:
     """Stack the tables of these (page, chapter, city) into results/summary/."""
-    for name, file in SOURCES.items():
-        keys = ["chapter", "city", "page", "simulated"]
+    for name, (file, columns) in SUMMARIES.items():
         parts = [
-            read_table(results / page / file).assign(
+            read_table(path).assign(
                 chapter=chapter, city=city, page=page, simulated=cities[city].simulated
             )
             for page, chapter, city in pages
-            if (results / page / file).exists()
+            if city and (path := results / page / f"{file}.csv").exists()
         ]
         table = pd.concat(parts) if parts else pd.DataFrame()
-        write_table(
-            table.reindex(columns=keys + SUMMARY_COLUMNS[name].split()),
-            results / "summary" / f"{name}.csv",
-        )
-
-
-def read(page_results: Path | None) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
-    """Claims, models and cities: of this build or, outside one, of the expected audit."""
-    results = page_results.parent if page_results else ROOT / "data" / "expected" / "audit"
-    claims, models = (read_table(results / "summary" / f"{name}.csv") for name in SOURCES)
-    for table in (claims, models):
-        table["city"] = table.city.map(lambda name: re.sub(r"^'(?=[=+\-@])", "", name))
-    cities = json.loads((results / "manifest.json").read_text(encoding="utf-8"))["cities"]
-    return claims, models, cities
-
-
-def overview(claims: pd.DataFrame, cities: Iterable[str]) -> pd.DataFrame:
-    """Every claim's verdict, with a column "in <city>" for each city."""
-    rows = [(name, each.claim) for name, chapter in chapters().items() for each in chapter.claims]
-    table = pd.DataFrame(rows, columns=["chapter", "claim"])
-    for city in cities:
-        found = claims[claims.city == city].set_index("claim").verdict
-        table[f"in {city}"] = [found.get(claim, UNTESTED) for claim in table.claim]
-    return table
+        wanted = ["chapter", "city", "page", "simulated", *columns.split()]
+        write_table(table.reindex(columns=wanted), results / "summary" / f"{name}.csv")
 
 
 def mean_ratio(ratios: pd.Series) -> float:

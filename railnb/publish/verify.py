@@ -12,7 +12,8 @@ from railnb.errors import InputError
 
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
 UNCOMPARED = ("seconds",)
-READABLE_FORMATS = (1,)
+EFFECTS, EFFECT_ABSOLUTE = ("estimate", "low", "high", "saved", "power"), 0.05  # in points
+READABLE_FORMATS = (1, 2)
 
 
 def verify(first: str | Path, second: str | Path) -> list[str]:
@@ -43,6 +44,9 @@ def verify(first: str | Path, second: str | Path) -> list[str]:
         dict(_flatten({key: each.get(key, {}) for key in ("seed", "cities", "pages", "models")}))
         for each in manifests
     ]
+    if manifests[0]["format"] != manifests[1]["format"]:
+        formats = " != ".join(str(each["format"]) for each in manifests)
+        return [f"manifest.json, format: {formats}. Different releases ran different tests."]
     expected = [
         keys for keys, each in zip(settings, manifests, strict=True) if each.get("summary_only")
     ]
@@ -100,9 +104,10 @@ def _differences(name: str, first: Path, second: Path) -> list[str]:
     found = []
     for column in (column for column in a if column not in UNCOMPARED):
         x, y = (pd.to_numeric(table[column], errors="coerce").to_numpy(float) for table in (a, b))
+        absolute = EFFECT_ABSOLUTE if column in EFFECTS and "relative_MAE" not in a else ABSOLUTE
         with np.errstate(invalid="ignore"):
             close = np.isfinite(x - y) & (
-                np.abs(x - y) <= ABSOLUTE + RELATIVE * np.maximum(np.abs(x), np.abs(y))
+                np.abs(x - y) <= absolute + RELATIVE * np.maximum(np.abs(x), np.abs(y))
             )
         if all(table[column].str.fullmatch(r"-?\d*").all() for table in (a, b)):
             close[:] = False  # counts and ids are exact

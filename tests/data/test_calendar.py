@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from helpers import city_of, demand
@@ -6,6 +8,8 @@ import railnb
 from railnb.data import quality
 from railnb.data.calendar import Calendar
 from railnb.data.cityfile import CalendarOverrides
+from railnb.evaluation.protocol import Protocol
+from railnb.models.holiday.pairs import holiday_pairs
 
 
 def test_worked_weekends_and_overrides():
@@ -79,3 +83,27 @@ def test_the_report_does_not_cry_wolf():
         "What matters",
         "- 1 station(s) fall silent before the end; the busiest is S1.",
     ]
+
+
+def test_runs_are_aligned_on_the_named_day_and_named_for_it():
+    days = pd.date_range("2016-01-01", "2017-03-05")
+    pairs = holiday_pairs(city_of(np.ones((1, len(days), 1)), days=days, country="TW").counts)
+    new_year = next(pair for pair in pairs if pd.Timestamp("2017-01-27") in days[pair.new])
+    assert dict(zip(days[new_year.new], days[new_year.old], strict=True))[
+        pd.Timestamp("2017-01-27")
+    ] == pd.Timestamp("2016-02-07")
+    assert "New Year" in new_year.name
+
+
+def test_no_holiday_is_named_for_a_day_in_lieu():
+    found = Calendar("CN").holidays(pd.date_range("2018-01-01", "2019-12-31"))
+    assert len(found) >= 14
+    assert not [name for each in found for name in each.named if "Day off" in name]
+
+
+def test_disrupted_days_are_neither_tested_nor_paired():
+    days = pd.date_range("2018-01-01", "2020-12-31")
+    calendar = Calendar("CO", CalendarOverrides(disrupted=[["2020-01-01", "2020-12-31"]]))
+    counts = replace(city_of(np.ones((1, len(days), 1)), days=days).counts, calendar=calendar)
+    assert {days[pair.new[-1]].year for pair in holiday_pairs(counts)} == {2019}
+    assert days[Protocol.of(counts).tested].max().year == 2019

@@ -7,10 +7,7 @@ from helpers import city_of, demand
 from sklearn import metrics as sklearn
 
 import railnb
-from railnb.evaluation import claims
 from railnb.evaluation.metrics import mase_scale, score
-from railnb.evaluation.protocol import week_to_test
-from railnb.evaluation.significance import Effect, advantage, contrast
 from railnb.models.base import Forecast, Forecaster
 
 
@@ -44,38 +41,6 @@ def test_a_nan_forecast_is_an_error():
         score(np.ones(2), np.array([1, np.nan]))
     with pytest.raises(ValueError, match="broken returned a forecast that is NaN"):
         railnb.backtest(city_of(demand()), Broken(), "2024-03-20")
-
-
-def test_intervals_cover_when_errors_move_by_day():
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(200):
-        loss = rng.normal(0, 1, (1, 6, 1)) + rng.normal(0, 1, (4, 6, 24))
-        effect = advantage(loss, np.zeros_like(loss))
-        covered.append(effect.low < 0 < effect.high)
-    assert effect.basis == "6 days"
-    assert 0.91 < np.mean(covered) < 0.99
-
-
-def test_few_days_are_labelled_and_rates_are_contrasted():
-    loss = np.random.default_rng(0).normal(size=(3, 4, 24))
-    assert advantage(loss, loss + 2) == Effect(*[pytest.approx(2)] * 3, "these days only")
-    ones = np.ones((6, 4))
-    assert contrast(3 * ones, 4 * ones, ones, 2 * ones).estimate == pytest.approx(25)
-    assert contrast(ones, ones, 0 * ones, 0 * ones) is None
-
-
-@pytest.mark.parametrize(
-    ("effect", "simulated", "verdict"),
-    [
-        (Effect(2, 1, 3, ""), False, "holds"),
-        (Effect(-2, -3, -1, ""), False, "does not hold"),
-        (Effect(1, -1, 3, ""), False, "inconclusive"),
-        (Effect(2, 1, 3, ""), True, "illustration only"),
-        (None, False, "cannot be tested on this data"),
-    ],
-)
-def test_the_verdict_rule(effect, simulated, verdict):
-    assert claims.verdict(effect, simulated) == verdict
 
 
 def test_backtest_rows_equal_a_shift():
@@ -118,7 +83,7 @@ def test_a_forecast_crosses_midnight_into_a_holiday():
         "2024-05-01 01:00:00",
         "2024-05-01 22:00:00",
     ]
-    assert frame.forecast.tolist() == [102, 103, 10]
+    assert frame.forecast.tolist() == pytest.approx([102, 103, 10])
 
 
 def test_a_city_of_workdays_is_forecast_for_its_next_workday():
@@ -139,9 +104,3 @@ def test_a_city_of_workdays_is_forecast_for_its_next_workday():
 def test_refusals_say_what_is_needed(name, message):
     with pytest.raises(railnb.Unsupported, match=message):
         railnb.backtest(city_of(demand(days=4)), name, "2024-03-05")
-
-
-def test_the_default_test_week_avoids_holidays():
-    days = pd.date_range("2019-08-19", "2019-09-15")
-    counts = city_of(demand(days=28), days=days, country="CN").counts
-    assert list(days[week_to_test(counts)]) == list(pd.date_range("2019-09-06", "2019-09-12"))

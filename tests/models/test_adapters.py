@@ -21,8 +21,14 @@ TEST = "2024-03-25"
 def test_features_by_hand():
     counts = city_of(np.arange(20.0).reshape(1, 10, 2)).counts  # Monday to the next Wednesday
     (row,) = LagFeatures(counts, 19).of(*np.array([[0], [18], [1]]))
-    lags, usual = [17, 16, 15, 14], [40 / 6, 34 / 6, 5, 4]
-    assert row[:11] * 10 == pytest.approx([*lags, *usual, 57 / 7, 17, 5])
+
+    def profile(day, slot):
+        earlier = np.array([d for d in (0, 1, 2, 3, 4, 7, 8) if d < day])
+        weights = 0.5 ** ((day - earlier) / 7) * np.where(day - earlier == 7, 4, 1)
+        return np.average(2 * earlier + slot, weights=weights)
+
+    lags, usual = [17, 16, 15, 14], [profile(8, 1), profile(8, 0), profile(7, 1), profile(7, 0)]
+    assert row[:11] * 10 == pytest.approx([*lags, *usual, profile(9, 1), 17, 5])
     assert row[11:] == pytest.approx([1 / 2, 2 / 6, 1, 1 / 2])
 
 

@@ -13,9 +13,7 @@ import railnb
 from railnb import arima
 from railnb.models import baselines
 from railnb.models.arma_rbf import denoising, network, segments
-from railnb.models.cloud import CloudModel, generators
-from railnb.models.cloud.concepts import bell, peak_transform, promote
-from railnb.models.cloud.rules import Rules
+from railnb.models.arma_rbf.model import Hybrid
 from railnb.models.conformal import error_quantiles
 from railnb.models.holiday import correction as arima_garch
 from railnb.models.holiday import scaling
@@ -27,8 +25,14 @@ def test_baselines_by_hand():
     origin = np.array([15])  # the second Monday's second slot
     assert baselines.last_value(counts, origin, 2).tolist() == [[[14, 14]]]
     assert baselines.last_week(counts, origin, 2).tolist() == [[[1, 2]]]
-    # Monday's first slot is known by now; its second is not, even for Tuesday's forecast.
-    assert baselines.profile(counts, origin, 3)[0, 0] == pytest.approx([5, 34 / 6, 5])
+
+
+def test_the_profile_by_hand():
+    days = pd.DatetimeIndex(["2024-03-04", "2024-03-09", "2024-03-11", "2024-03-12", "2024-03-18"])
+    counts = city_of([[[130], [999], [100], [40], [0]]], days=days).counts
+    tuesday = 2 ** (-6 / 7)  # the Mondays weigh 4 / 4 and 4 / 2, and the Saturday nothing
+    expected = (130 + 2 * 100 + tuesday * 40) / (3 + tuesday)
+    assert baselines.profile(counts, np.array([4]), 1).item() == pytest.approx(expected)
 
 
 def test_last_week_goes_by_date_when_days_are_missing():
@@ -39,43 +43,6 @@ def test_last_week_goes_by_date_when_days_are_missing():
 
 def test_conformal_ranks_by_hand():
     assert error_quantiles(np.arange(1.0, 100), np.zeros(99), np.zeros(1)).tolist() == [[5], [95]]
-
-
-def test_backward_cloud_by_hand():
-    assert generators.backward(np.array([1.0, 2, 3, 6])) == pytest.approx(
-        (3, 1.5 * np.sqrt(np.pi / 2), np.sqrt(14 / 3 - 1.125 * np.pi))
-    )
-    assert generators.backward(np.array([0.0, 2] * 6)).he == 0
-
-
-def test_backward_recovers_the_forward_cloud():
-    drops, certainty = generators.forward(generators.Cloud(50.0, 10.0, 2.0), 200_000, 0)
-    assert generators.backward(drops) == pytest.approx((50, 10, 2), abs=0.1)
-    assert certainty.mean() == pytest.approx(1 / np.sqrt(2), abs=0.005)
-
-
-def test_the_peak_transform_finds_planted_bells():
-    t = np.arange(68)
-    found, heights = peak_transform(900 * bell(t, 10, 3) + 600 * bell(t, 48, 5))
-    assert found.ex.tolist() == [10, 48]
-    assert (*found.en, *heights) == pytest.approx((3, 5, 900, 600), rel=0.06)
-
-
-def test_promotion_and_merging_by_hand():
-    twins = generators.Cloud(np.array([0.0, 2]), np.ones(2), np.array([0.1, 0.3]))
-    merged, _ = promote(twins, np.ones(2), 1)
-    assert np.ravel(merged) == pytest.approx([1, 2 * 0.8413, 0.2], abs=1e-3)
-    history, trend = generators.Cloud(100.0, 30.0, 4.0), generators.Cloud(200.0, 10.0, 0.0)
-    assert generators.merge(history, trend) == pytest.approx((125, 40, 3))
-    assert generators.merge(history, trend, "precision").ex == pytest.approx(190)
-
-
-def test_a_cloud_rule_by_hand():
-    history = np.array([[10.0, 20, 30, 40, 50]])  # Ex 30, En 12 sqrt(pi / 2)
-    rules = Rules.link(history, generators.Cloud(np.array([2.0]), np.ones(1), np.zeros(1)))
-    rules = Rules(rules.times, rules.flows._replace(he=np.zeros(1)), rules.fired, rules.sign)
-    forecast = CloudModel().run(rules, history[0], np.array([0]), 3, 3).mean[0]
-    assert forecast == pytest.approx([0, 30 - 12 * np.sqrt(np.pi / 2), 30])
 
 
 def test_holiday_baseline_by_hand():
@@ -220,3 +187,39 @@ def test_the_best_cuts_are_those_of_an_exhaustive_search(seed):
         if (np.diff(cuts) > 1).all()
     ]
     assert segments.best_cuts(y, 2).tolist() == min(allowed, key=cost)
+
+
+def test_the_correction_recovers_a_planted_drift_from_the_baseline():
+    days = pd.date_range("2018-09-15", "2018-09-24").append(
+        pd.date_range("2019-09-06", "2019-09-15")
+    )
+    rng = np.random.default_rng(0)
+    values = np.tile(demand(4, 10, 64, size=2000), (1, 2, 1))
+    values[:, -3:] += rng.normal(0, 10, (4, 3 * 64)).cumsum(axis=1).reshape(4, 3, 64)
+    city = city_of(values, days=days, slot=15, country="CN")
+    error = railnb.backtest(city, "holiday", "2019-09-15").scores().MAE[1]
+    assert error == pytest.approx(10 * np.sqrt(2 / np.pi), rel=0.15)  # that of the steps alone
+
+
+def test_the_network_finds_a_planted_nonlinear_part_that_arma_misses():
+    noise, y = np.random.default_rng(0).normal(size=3000), np.zeros(3000)
+    for t in range(1, 3000):
+        y[t] = noise[t] + 1.5 * (abs(noise[t - 1]) + abs(noise[t - 2]))
+    hybrid, origins = Hybrid.fit(y, 2000, seed=0), np.arange(2000, 3000)
+    linear, both = (
+        np.mean((y[2000:] - f(origins, 1)[:, 0]) ** 2) for f in (hybrid.linear, hybrid.forecast)
+    )
+    assert both < 0.95 * linear
+
+
+def test_splitting_pays_when_the_parts_are_planted_to_differ():
+    rng = np.random.default_rng(0)
+    drifting = rng.normal(0, 3, 2000).cumsum()
+    jumpy = rng.normal(0, 3, 2000)
+
+    def errors(y):
+        return arima.fit(y[:1000], (0, 1, 1)).append(y[1000:]).residuals[1000:]
+
+    split, direct = errors(drifting) + errors(jumpy), errors(drifting + jumpy)
+    # The total's best error variance is 9 x (3 + sqrt 5) / 2, against 9 + 9 for the parts.
+    assert split.var() / direct.var() == pytest.approx(4 / (3 + np.sqrt(5)), rel=0.07)

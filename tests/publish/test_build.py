@@ -61,7 +61,7 @@ def build_with_models(city_file, out, **options):
 
 def test_a_users_models_join_the_scoreboard_and_the_manifest(book, city_file):
     table = pd.read_csv(book / "results/summary/models.csv").query("horizon == 1")
-    usual = table[table.days == "ordinary week"].set_index("model")
+    usual = table[table.days == "ordinary days"].set_index("model")
     assert usual.MAE["profile (yours)"] == usual.MAE["last-value"] != usual.MAE["profile"]
     assert "Ridge" in usual.index
     # One that forecasts entries alone does not shrink the others' test.

@@ -29,6 +29,7 @@ def shown(chapter, city, **parameters):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(page, "show", lambda html, plain, kind: outputs.append(plain))
         patch.setattr(page.Page, "figure", figure)
+        patch.setattr(page, "display", lambda *_, **__: None)
         for cell in notebooks.read(chapter).cells:
             if cell.cell_type == "code":
                 exec(cell.source, names)

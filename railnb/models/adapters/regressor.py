@@ -13,6 +13,7 @@ from railnb.gaps import carry_forward, mean_of
 from railnb.models.base import Forecast, Forecaster, needs_days, require
 from railnb.models.conformal import CALIBRATION_DAYS, past_actuals, with_interval
 from railnb.models.earlier_days import EarlierDays
+from railnb.models.profile import profile_at
 
 RECENT_SLOTS = 4
 CALIBRATION_ROWS = 20_000
@@ -26,9 +27,10 @@ class LagFeatures:
         self.counts = counts
         self.unit = 1 + np.nan_to_num(mean_of(counts.flat[:, :first_origin], 1))
         self.filled = np.nan_to_num(carry_forward(counts.flat))
-        self.profile = EarlierDays.mean(counts, counts.workday)
-        self.last_day = EarlierDays.latest(counts, counts.workday)
-        self.last_week = EarlierDays.latest(counts, counts.days.day_of_week.to_numpy())
+        steps = np.arange(counts.flat.shape[1])
+        self.usual = _or(profile_at(counts, slice(None), steps, steps), self.filled)
+        self.last_day = EarlierDays(counts, counts.workday)
+        self.last_week = EarlierDays(counts, counts.days.day_of_week.to_numpy())
 
     def of(self, row: np.ndarray, origin: np.ndarray, h: np.ndarray) -> np.ndarray:
         """[example, feature], for series `row` at `h` steps after `origin`."""
@@ -36,11 +38,8 @@ class LagFeatures:
         step = np.minimum(origin + h, counts.flat.shape[1] - 1)
         recent = [np.maximum(origin - lag, 0) for lag in range(1, RECENT_SLOTS + 1)]
         lags = [self.filled[row, each] for each in recent]
-        usual = [
-            _or(self.profile.at(row, each, each), lag)
-            for each, lag in zip(recent, lags, strict=True)
-        ]
-        profile = _or(self.profile.at(row, origin, step), lags[0])
+        usual = [self.usual[row, each] for each in recent]
+        profile = _or(profile_at(counts, row, origin, step), lags[0])
         others = [
             _or(days.at(row, origin, step), profile) for days in (self.last_day, self.last_week)
         ]

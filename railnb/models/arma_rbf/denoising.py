@@ -1,6 +1,7 @@
 """Wavelet denoising, with a threshold for each regime."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -67,12 +68,30 @@ class Denoiser:
         return shrink(y, np.resize(self.limit, len(y)), self.wavelet, self.level).round()
 
     def past_only(self, y: np.ndarray) -> np.ndarray:
-        """Value t is the last point of the denoised window that ends at t."""
+        """Value t is the last point of the denoised window that ends at t.
+
+        That is y_t less what the threshold takes from the few details that reach the last point.
+        """
+        analysis, synthesis, centres = _last_point(self.wavelet, self.level)
         windows, limits = (
             sliding_window_view(np.pad(a, (WINDOW - 1, 0), "edge"), WINDOW)
             for a in (y, np.resize(self.limit, len(y)))
         )
-        return shrink(np.array(windows), limits, self.wavelet, self.level)[:, -1].round()
+        reached = analysis.any(axis=1)
+        details, limit = windows[:, reached] @ analysis[reached], limits[:, centres]
+        return np.asarray(y - details.clip(-limit, limit) @ synthesis).round(6).round()
+
+
+@cache
+def _last_point(wavelet: str, level: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the details that reach a window's last point: their filters, weights and positions."""
+    smooth, *details = pywt.wavedec(np.eye(WINDOW), wavelet, level=level)
+    sizes = [part.shape[1] for part in (smooth, *details)]
+    one_at_a_time = np.split(np.eye(sum(sizes))[sizes[0] :], np.cumsum(sizes)[:-1], axis=1)
+    weights = pywt.waverec(one_at_a_time, wavelet)[:, WINDOW - 1]
+    centres = [_centres(WINDOW, wavelet, level - i, size) for i, size in enumerate(sizes[1:])]
+    used = weights != 0
+    return np.hstack(details)[:, used], weights[used], np.concatenate(centres)[used]
 
 
 def choose_denoiser(y: np.ndarray, regime: np.ndarray) -> tuple[Denoiser, pd.DataFrame]:

@@ -12,7 +12,14 @@ from railnb.models.arma_rbf.network import LAGS, Rbf, fit_rbf, lagged
 from railnb.models.base import Band, Forecast, Forecaster, needs_days, needs_slots, require
 from railnb.models.conformal import past_actuals, with_interval
 from railnb.models.per_series import per_series
-from railnb.models.sarima import NOT_CONVERGED, fit_arma
+from railnb.models.sarima import NOT_CONVERGED, differences, fit_arma
+
+
+def choose_arma(y: np.ndarray, max_order: int = 0) -> arima.Arima:
+    """The paper's ARMA(2, 3), differenced if ADF asks. With `max_order`, the orders by AIC."""
+    if max_order:
+        return fit_arma(y, max_order)[0]
+    return arima.fit(y, (2, differences(y), 3), thorough=False)
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,9 @@ class Hybrid:
     rbf: Rbf
 
     @classmethod
-    def fit(cls, y: np.ndarray, train: int, max_order: int, seed: int) -> "Hybrid":
+    def fit(cls, y: np.ndarray, train: int, seed: int, max_order: int = 0) -> "Hybrid":
         level = float(y[:train].mean())
-        arma = fit_arma(y[:train] - level, max_order)[0].append(y[train:] - level)
+        arma = choose_arma(y[:train] - level, max_order).append(y[train:] - level)
         return cls(
             level, arma, fit_rbf(np.nan_to_num(arma.residuals), np.arange(LAGS, train), seed)
         )
@@ -44,10 +51,15 @@ def without_gaps(y: np.ndarray) -> np.ndarray:
     return np.nan_to_num(carry_forward(y.ravel()))
 
 
-def learn_denoiser(days: np.ndarray, control: float) -> denoising.Denoiser:
-    """Regimes from the mean of these days [day, slot], and the setting with the best SNR."""
+def learn_denoiser(
+    days: np.ndarray, control: float, wavelet: str = "db4", level: int = 4
+) -> denoising.Denoiser:
+    """Regimes from the mean of these days [day, slot], and a threshold for each regime."""
     points = segments.change_points(np.nan_to_num(mean_of(days, 0)), control)
-    return denoising.choose_denoiser(without_gaps(days), segments.regimes(points, days.shape[1]))[0]
+    regime = segments.regimes(points, days.shape[1])
+    return denoising.Denoiser(
+        wavelet, level, denoising.thresholds(without_gaps(days), regime, wavelet)
+    )
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,9 @@ class ArmaRbf(Forecaster):
 
     name = "arma-rbf"
     control: float = 0.8
-    max_order: int = 3
+    wavelet: str = "db4"
+    level: int = 4
+    max_order: int = 0
     history_days: int = 10
 
     def refusals(self, city: City, first_day: int) -> list[str]:
@@ -75,9 +89,9 @@ class ArmaRbf(Forecaster):
             "it has too little history",
         )
         y, origins = y[active[0] :], origins - active[0] * per_day
-        denoiser = learn_denoiser(y[: last - active[0]], self.control)
+        denoiser = learn_denoiser(y[: last - active[0]], self.control, self.wavelet, self.level)
         smooth = denoiser.past_only(without_gaps(y)[: origins[-1]])
-        hybrid = Hybrid.fit(smooth, origins[0], self.max_order, self.seed)
+        hybrid = Hybrid.fit(smooth, origins[0], self.seed, self.max_order)
         past = np.arange(LAGS, origins[0])
         actual = past_actuals(y.ravel(), past, horizon, origins[0])
         band = with_interval(

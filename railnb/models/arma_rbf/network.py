@@ -1,23 +1,31 @@
 """The radial basis function (RBF) network."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.cluster.vq import kmeans2
 from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
 
 from railnb.models.base import require
 
 LAGS = 6
-
-
-CENTRES = (4, 8, 16)
+CENTRES = 8
 
 
 def lagged(y: np.ndarray) -> np.ndarray:
     """Row t holds the LAGS values before t, for t = 0..len(y)."""
     return sliding_window_view(np.pad(y, (LAGS, 0)), LAGS)
+
+
+def k_means(x: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Start from random rows. Ten times, move each centre to the mean of the rows nearest it."""
+    drawn = x[np.random.default_rng(seed).permutation(len(x))[: 20 * size]]
+    distinct = np.sort(np.unique(drawn.sum(axis=1).round(4), return_index=True)[1])
+    require(len(distinct) > size, "the series varies too little for an RBF network")
+    with warnings.catch_warnings(action="ignore"):  # a centre with no rows stays where it is
+        return np.asarray(kmeans2(x, drawn[distinct[:size]], iter=10, minit="matrix")[0])
 
 
 @dataclass(frozen=True)
@@ -31,11 +39,7 @@ class Rbf:
     @classmethod
     def fit(cls, x: np.ndarray, y: np.ndarray, size: int, seed: int) -> "Rbf":
         """k-means centres; reconstructed widths, the mean distance to the two nearest centres."""
-        require(
-            len(np.unique(x.round(6), axis=0)) > size,
-            "the series varies too little for an RBF network",
-        )
-        centres = KMeans(size, n_init=1, random_state=seed).fit(x).cluster_centers_
+        centres = k_means(x, size, seed)
         widths = np.sort(cdist(centres, centres), axis=1)[:, 1:3].mean(axis=1)
         hidden = cls(centres, widths, np.empty(0)).hidden(x)
         return cls(centres, widths, np.linalg.lstsq(hidden, y, rcond=1e-6)[0])
@@ -52,12 +56,6 @@ class Rbf:
         return x[:, LAGS:]
 
 
-def fit_rbf(y: np.ndarray, steps: np.ndarray, seed: int) -> Rbf:
-    """Learn y[t] from its last values at these steps. Their last quarter chooses the size."""
-    x, (early, late) = lagged(y), np.split(steps, [len(steps) * 3 // 4])
-    sizes = [size for size in CENTRES if size == CENTRES[0] or len(early) >= 10 * size]
-    errors = [
-        np.abs(Rbf.fit(x[early], y[early], size, seed).ahead(x[late])[:, 0] - y[late]).mean()
-        for size in sizes
-    ]
-    return Rbf.fit(x[steps], y[steps], sizes[int(np.argmin(errors))], seed)
+def fit_rbf(y: np.ndarray, steps: np.ndarray, seed: int, size: int = CENTRES) -> Rbf:
+    """Learn y[t] from its last values, at these steps."""
+    return Rbf.fit(lagged(y)[steps], y[steps], size, seed)

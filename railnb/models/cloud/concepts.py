@@ -5,9 +5,6 @@ from scipy.special import ndtr
 
 from railnb.models.cloud.generators import Cloud
 
-TIME_HYPER_ENTROPY = 0.1  # He / En of a time cloud; the peak transform gives no He
-
-
 MAX_PEAKS = 99
 
 
@@ -16,16 +13,17 @@ def bell(t: np.ndarray, ex: np.ndarray | float, en: np.ndarray | float) -> np.nd
 
 
 def peak_transform(
-    profile: np.ndarray, widest: float = np.inf, tolerance: float = 0.05
+    profile: np.ndarray, tolerance: float = 0.05, vagueness: float = 0.1
 ) -> tuple[Cloud, np.ndarray]:
     """Reconstructed: g(t) ~ sum_i a_i exp(-(t - Ex_i)^2 / 2 En_i^2), with t in slots.
 
     Put a bell on the highest point of what is left, give it the width that leaves least, and
     subtract it, until no point is above `tolerance` times the highest. Returns clouds and a_i.
+    The transform gives no He, so it is `vagueness` times En.
     """
     t, left = np.arange(len(profile)), profile.astype(float)
     found: list[tuple[int, float, float]] = []
-    widths = np.geomspace(0.5, min(len(profile) / 4, widest), 60)
+    widths = np.geomspace(0.5, len(profile) / 4, 60)
     shapes = bell(np.arange(-len(t) + 1, len(t)), 0, widths[:, None])
     while left.max() > tolerance * profile.max() and len(found) < MAX_PEAKS:
         peak = int(left.argmax())
@@ -35,7 +33,7 @@ def peak_transform(
         found.append((peak, widths[best], left[peak]))
         left = np.maximum(rest[best], 0)
     ex, en, amplitude = np.array(sorted(found)).T
-    return Cloud(ex, en, TIME_HYPER_ENTROPY * en), amplitude
+    return Cloud(ex, en, vagueness * en), amplitude
 
 
 def promote(clouds: Cloud, amplitude: np.ndarray, concepts: int) -> tuple[Cloud, np.ndarray]:

@@ -39,18 +39,11 @@ def backward(x: np.ndarray) -> Cloud:
     return Cloud(ex, en, np.sqrt(np.maximum(variance - en**2, 0)))
 
 
-def merge(history: Cloud, trend: Cloud, weights: str = "entropy") -> Cloud:
-    """Reconstructed: Ex and He are weighted means of the two clouds'.
+def trend_share(history_en: np.ndarray, trend_en: np.ndarray, by: str = "entropy") -> np.ndarray:
+    """Reconstructed: the weight w of the trend in the merged Ex = (1 - w) Ex_H + w Ex_T.
 
-    "entropy" weighs by En and sums the En. "precision" weighs by 1 / En^2, as for two
-    measurements of one quantity. "none" ignores the trend.
+    By "entropy", w = En_T / (En_H + En_T), which favours the vaguer cloud. By "precision",
+    w = En_H^2 / (En_H^2 + En_T^2), as for two measurements of one quantity.
     """
-    a, b = np.maximum(history.en, 1e-9), np.maximum(trend.en, 1e-9)
-    share, en = {
-        "entropy": (a / (a + b), a + b),
-        "precision": (b**2 / (a**2 + b**2), a * b / np.hypot(a, b)),
-        "none": (1.0, a),
-    }[weights]
-    return Cloud(
-        share * history.ex + (1 - share) * trend.ex, en, share * history.he + (1 - share) * trend.he
-    )
+    a, b = np.maximum(np.abs(history_en), 1e-9), np.maximum(trend_en, 1e-9)
+    return np.asarray(b / (a + b) if by == "entropy" else a**2 / (a**2 + b**2))

@@ -71,13 +71,13 @@ def matches(taps: Taps, stations: int, eps: int, min_points: int) -> np.ndarray:
     return np.bincount(group[fits], trips[fits], len(taps) * stations).reshape(-1, stations)
 
 
-def naive_bayes(taps: Taps, network: Network) -> np.ndarray:
+def naive_bayes(taps: Taps, network: Network, own_trips: bool = True) -> np.ndarray:
     """Reconstructed: P(d | origin, band) is proportional to P(d) P(origin | d) P(band | d).
 
     Each factor counts the card's own trips, plus one trip's worth of the network's. So a card
     with no history gets the network's answer.
     """
-    band, known = band_of(taps.time), taps.past_destination >= 0
+    band, known = band_of(taps.time), (taps.past_destination >= 0) & own_trips
     arrivals = network.od.sum(axis=0)
 
     def own(where: np.ndarray) -> np.ndarray:
@@ -110,10 +110,11 @@ class Patterns(DestinationModel):
     eps: int = 15
     min_points: int = 4
     draw: bool = True  # False takes the likeliest of several matches
+    own_trips: bool = True  # False makes naive Bayes one classifier for all riders
 
     def answer(self, taps: Taps, network: Network) -> Answer:
         scores, fitting = (
-            naive_bayes(taps, network),
+            naive_bayes(taps, network, self.own_trips),
             matches(taps, network.size, self.eps, self.min_points),
         )
         probability, number = scores.max(axis=1), (fitting > 0).sum(axis=1)

@@ -10,6 +10,7 @@ Features = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]  # guesses, and t
 Examples = tuple[Features, np.ndarray, np.ndarray]  # with the true residual, and its scale
 LINEAR_ROWS = 80_000
 SPREAD_ROWS = 50_000
+SAMPLED_ROWS = 200_000
 CLIP = 8  # a residual beyond this is an event that nothing foretold
 
 
@@ -60,6 +61,18 @@ def _columns(*parts: np.ndarray) -> np.ndarray:
     return np.vstack(parts, dtype=float).T
 
 
+def _snapped(x: np.ndarray) -> np.ndarray:
+    """Each column rounded to 255 of its quantiles, which the trees would do far more slowly.
+
+    scikit-learn takes weighted quantiles one at a time, unless it has rows enough to sample from.
+    """
+    if len(x) > SAMPLED_ROWS:
+        return x
+    levels = np.quantile(x, np.linspace(0, 1, 255), axis=0).T
+    columns = zip(levels, x.T, strict=True)
+    return np.column_stack([at[np.searchsorted((at[1:] + at[:-1]) / 2, c)] for at, c in columns])
+
+
 @dataclass(frozen=True)
 class Learner:
     """z = blend + trust x trees. Days that neither has seen decide the trust, from 0 to 1."""
@@ -76,7 +89,7 @@ class Learner:
         weights = _fit_blend(guesses[:, some], factors[:, some], z[some], scale[some])
         linear = _blend(weights, guesses, factors)
         x = _columns(guesses, context, linear)
-        trees = _trees(rounds, len(z), seed).fit(x, (z - linear).clip(-CLIP, CLIP), scale)
+        trees = _trees(rounds, len(z), seed).fit(_snapped(x), (z - linear).clip(-CLIP, CLIP), scale)
         some = slice(None, None, len(z) // SPREAD_ROWS + 1)
         fitted = linear[some] + 0.5 * trees.predict(x[some])
         size = np.minimum(np.abs(z[some] - fitted), CLIP) + 0.01
@@ -92,5 +105,6 @@ class Learner:
         """[the blend, the forecast residual, the expected size of its error], in scaled units."""
         guesses, context, factors = _arrays(features)
         linear = _blend(self.weights, guesses, factors)
-        z = linear + self.trust * self.trees.predict(_columns(guesses, context, linear))
-        return np.array([linear, z, self.spread.predict(_columns(context, linear))])
+        x = np.ascontiguousarray(_columns(guesses, context, linear))  # trees read it row by row
+        z = linear + self.trust * self.trees.predict(x)
+        return np.array([linear, z, self.spread.predict(x[:, len(guesses) :])])

@@ -11,7 +11,7 @@ from railnb.models.baselines import LastValue
 from railnb.models.conformal import CALIBRATION_DAYS, error_quantiles
 from railnb.models.pooled.learner import Learner
 from railnb.models.pooled.other_stations import network_forecast
-from railnb.models.pooled.signals import Signals, day_weights, error_scale, weighted_profile
+from railnb.models.pooled.signals import Signals, error_scale, own_weights, weighted_profile
 
 MIN_TRAINING_DAYS = 3
 HOLD_OUT_EVERY = 6
@@ -145,7 +145,7 @@ def _far(signals: Signals, origins: np.ndarray, near: int, horizon: int) -> Band
         now = origins // counts.per_day == today
         wanted, position = np.unique(day[now], return_inverse=True)
         weights = np.array(
-            [day_weights(counts, each, np.arange(len(counts.days)) < today) for each in wanted]
+            [own_weights(counts, each, np.arange(len(counts.days)) < today) for each in wanted]
         )
         mean[:, now] = weighted_profile(counts, weights)[:, position, slot[now]]
     quantiles = error_quantiles(signals.residual[:, :train], signals.profile[:, :train], mean)

@@ -8,30 +8,18 @@ from scipy.signal import lfilter
 
 from railnb.data.counts import Counts
 from railnb.gaps import mask_like
+from railnb.models.profile import day_weights, weighted_mean
 
-HALF_LIFE_DAYS = 7.0
-SAME_WEEKDAY = 0.5
 MEDIAN_DAYS = 7
 
 
-def day_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
-    """w = 2^(-days apart / 7), raised for the same weekday and near 0 for the other day type."""
-    days, works = counts.days, counts.workday
-    weight = 0.5 ** (np.minimum(np.abs((days - days[day]).days), 400) / HALF_LIFE_DAYS)
-    # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
-    weekday = np.where(
-        ~works & (days.day_of_week < 5), 6, days.day_of_week + 7 * (works & (days.day_of_week > 4))
-    )
-    alike = np.where(weekday == weekday[day], 1 + SAME_WEEKDAY * (1 if works[day] else 3), 1)
-    return np.asarray(usable * weight * alike * np.where(works == works[day], 1, 1e-9))
+def own_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
+    """The profile's weights with less stress on the weekday, which has a guess of its own."""
+    return np.asarray(usable * day_weights(counts, day, 1.5 if counts.workday[day] else 2.5))
 
 
 def weighted_profile(counts: Counts, weights: np.ndarray) -> np.ndarray:
-    """p_(i,d,k) = sum_d' w_(d,d') y_(i,d',k) / sum_d' w_(d,d'), over the counts that exist."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(
-            (weights @ np.nan_to_num(counts.values)) / (weights @ np.isfinite(counts.values))
-        )
+    return weighted_mean(counts.values, weights)
 
 
 def error_scale(profile: np.ndarray) -> np.ndarray:
@@ -61,7 +49,7 @@ class Signals:
         days = np.arange(len(self.counts.days))
         return np.array(
             [
-                day_weights(self.counts, d, (days < max(d, self.train_days)) & (days != d))
+                own_weights(self.counts, d, (days < max(d, self.train_days)) & (days != d))
                 for d in range(len(days))
             ]
         )

@@ -20,6 +20,12 @@ from railnb.models.rider_split.regulars import regular_counts, week_of
 from railnb.models.sarima import Sarima
 
 MIN_LABELLED_DAYS = 3
+Orders = tuple[arima.Order, arima.Order]  # (p, d, q) and (P, D, Q)
+PRINTED_ORDERS: dict[str, Orders] = {
+    "regular": ((1, 1, 1), (2, 1, 2)),
+    "irregular": ((2, 1, 2), (2, 1, 3)),
+    "total": ((3, 1, 2), (2, 1, 1)),
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,8 @@ class RiderSplit(Forecaster):
     entries_only = True
     scope = "workday entries"
     threshold: int = 4
-    regular: tuple[arima.Order, arima.Order] = ((1, 1, 1), (2, 1, 2))
-    irregular: tuple[arima.Order, arima.Order] = ((2, 1, 2), (2, 1, 3))
+    regular: Orders = PRINTED_ORDERS["regular"]
+    irregular: Orders = PRINTED_ORDERS["irregular"]
 
     def refusals(self, city: City, first_day: int) -> list[str]:
         counts = city.counts

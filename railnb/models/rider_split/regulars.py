@@ -16,9 +16,14 @@ WITH taps AS (                      -- each workday tap, with its service day an
 ), regulars AS (                    -- the cards seen on enough workdays of a week
     SELECT card, week FROM taps
     GROUP BY card, week HAVING count(DISTINCT day) >= $threshold
+), weeks AS (
+    SELECT date_trunc('week', day) AS week, count(*) AS workdays
+    FROM (SELECT unnest($workdays) AS day) GROUP BY 1
 ), labels AS (                      -- a week's own labels (0), or last week's (1)
-    SELECT week, lag(week, $weeks_back) OVER (ORDER BY week) AS labelled_in
-    FROM (SELECT DISTINCT date_trunc('week', unnest($workdays)) AS week)
+    SELECT now.week, max(past.week) AS labelled_in
+    FROM weeks now JOIN weeks past ON past.week <= now.week - to_weeks($weeks_back)
+    WHERE past.workdays >= $threshold   -- in a short week nobody can qualify
+    GROUP BY 1
 )
 SELECT origin, day, date_diff('second', day, time) // 60 AS minute, count(*) AS taps
 FROM taps JOIN labels USING (week)

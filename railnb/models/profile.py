@@ -1,0 +1,44 @@
+"""The profile: a slot's weighted mean over earlier days. Every method is measured against it."""
+
+import numpy as np
+
+from railnb.data.counts import Counts
+
+HALF_LIFE_DAYS = 7.0
+SAME_WEEKDAY = 4.0  # how many times as much a day of the same weekday counts
+REMEMBERED_DAYS = 56
+
+
+def day_weights(counts: Counts, day: int, same_weekday: float = SAME_WEEKDAY) -> np.ndarray:
+    """w = 2^(-days apart / 7), raised for the same weekday and near 0 for the other day type."""
+    days, works = counts.days, counts.workday
+    apart = np.abs((days - days[day]).days.to_numpy())
+    weight = 0.5 ** (np.minimum(apart, 120) / HALF_LIFE_DAYS)
+    # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
+    weekday = days.day_of_week.to_numpy()
+    weekday = np.where(~works & (weekday < 5), 6, weekday + 7 * (works & (weekday > 4)))
+    alike = np.where(weekday == weekday[day], same_weekday, 1)
+    return np.asarray(weight * alike * np.where(works == works[day], 1, 1e-12))
+
+
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """p_(d,k) = sum_d' w_(d,d') y_(d',k) / sum_d' w_(d,d'), over the counts that exist."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray((weights @ np.nan_to_num(values)) / (weights @ np.isfinite(values)))
+
+
+def profile_at(
+    counts: Counts, row: np.ndarray | slice, origin: np.ndarray, step: np.ndarray
+) -> np.ndarray:
+    """The profile of each step, from the last 56 days whose slot was seen before the origin."""
+    day, slot = np.divmod(step, counts.per_day)
+    days_seen = -((slot - origin) // counts.per_day)
+    cases, case = np.unique(day * (len(counts.days) + 1) + days_seen, return_inverse=True)
+    target, seen = np.divmod(cases, len(counts.days) + 1)
+    used = np.arange(max(0, seen.min() - REMEMBERED_DAYS), seen.max())
+    weights = {each: day_weights(counts, each)[used] for each in np.unique(target)}
+    known = (used < seen[:, None]) & (used >= seen[:, None] - REMEMBERED_DAYS)
+    means = weighted_mean(
+        counts.values[:, used], known * np.array([weights[each] for each in target])
+    )
+    return np.asarray(means[row, case.reshape(day.shape), slot])
