@@ -274,13 +274,13 @@ page.table(
 
 # %% tags=["hide-input"]
 inputs = [
-    {"city": build.title(city), "file": name, "SHA-256": file.get("sha256", "")}
+    (build.title(city), name, file["sha256"])
     for city, about in build.cities.items()
     for name, file in about["inputs"].items()
 ]
 page.table(
     "inputs",
-    pd.DataFrame(inputs),
-    "The files that this build read.",
+    pd.DataFrame(inputs, columns=["city", "file", "SHA-256"]),
+    "The files that this build read. A simulated city has none.",
     rows=len(inputs),
 )

@@ -47,6 +47,16 @@ class Summary:
     def cities(self) -> dict[str, dict[str, Any]]:
         return dict(self.manifest["cities"])
 
+    def made_like(self, other: "Summary") -> bool:
+        """Whether this build had the other's pages, parameters, models and listed inputs."""
+        return all(
+            self.manifest[key] == other.manifest[key] for key in ("pages", "models")
+        ) and all(
+            self.cities[city]["inputs"].get(name) == file
+            for city, about in other.cities.items()
+            for name, file in about["inputs"].items()
+        )
+
     def title(self, city: str) -> str:
         return str(self.cities[city].get("title", city))
 
@@ -54,6 +64,12 @@ class Summary:
         """One claim's rows, by city."""
         found = self.claims.query("chapter == @chapter and id == @key and run == @run")
         return found.set_index("city")
+
+    def reading(self, chapter: str, key: str, choice: str) -> pd.DataFrame:
+        """One claim's rows under the reading that starts with these words, by city."""
+        found = self.readings.query("chapter == @chapter and id == @key")
+        measure = self.claim(chapter, key).measure.iloc[0]
+        return found[found.choice.str.startswith(choice)].assign(measure=measure).set_index("city")
 
 
 def read_table(path: Path) -> pd.DataFrame:

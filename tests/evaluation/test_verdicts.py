@@ -11,6 +11,8 @@ from railnb.evaluation.claims import FAIR, Claim, Reading, Study
 from railnb.evaluation.error_rates import share_that_holds
 from railnb.evaluation.protocol import Protocol
 from railnb.evaluation.significance import Effect, jackknife_variance, saving
+from railnb.evaluation.studies.ranking import ORDINARY, Ranking
+from railnb.models.adapters.choose import as_forecaster
 
 
 def effect(estimate, error=1.0):
@@ -99,3 +101,14 @@ def test_the_protocol_tests_every_ordinary_day_after_the_early_ones():
         [9, 10, 11, 12],
     ]
     assert list(days[protocol.week]) == list(pd.date_range("2019-09-06", "2019-09-12"))
+
+
+def test_a_holiday_inside_a_fold_does_not_cost_the_ranking_its_ordinary_days():
+    days = pd.date_range("2018-09-15", "2018-09-24").append(
+        pd.date_range("2019-09-06", "2019-09-20")
+    )
+    city = city_of(demand(2, len(days)), days=days, country="CN")
+    models = {name: as_forecaster(name, 0) for name in ("profile", "holiday")}
+    ranking = Ranking(city, city.counts, models, 1)
+    ranking.add(ORDINARY, days.get_indexer(["2019-09-12", "2019-09-16"]))
+    assert ranking.table()[["model", "cells"]].to_numpy().tolist() == [["profile", 2 * 2 * 16]]

@@ -89,12 +89,13 @@ class Ranking:
                 time.perf_counter(),
             )
             try:
-                runs[name] = run = backtest(
-                    city, model, days[0], test_to=days[-1], horizon=self.horizon
-                )
+                run = backtest(city, model, days[0], test_to=days[-1], horizon=self.horizon)
             except Unsupported as reason:
                 self.notes[period, name, "", str(reason).partition(": ")[2] or str(reason)] = None
                 continue
+            if not run.actual.days.isin(days).any():  # it forecast only holidays in between
+                continue
+            runs[name] = run
             weeks = len(run.actual.series) * len(run.actual.days) / 7
             self.seconds[name].append((time.perf_counter() - started) / weeks)
             self.notes |= {
