@@ -34,6 +34,7 @@ sphinx:
     html_show_search_summary: false  # summaries need a server; the results do not
     html_css_files: [railnb.css]
     html_js_files: [railnb.js]
+    html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
       use_fullscreen_button: false

@@ -121,9 +121,10 @@ page.figure(
 # where $m_{\text{since}}$ is the mean since the last change point, $m_{\text{wave}}$ is the
 # wave's mean, and sd is the standard deviation of the whole day. We take 0.8 for the control.
 #
-# **By hand.** In 1, 3, 1, 3, 1, 11, 9, 11 the waves start at slots 0, 2, 4 and 6, and sd is 4.24.
-# The wave at 2 has the same mean as what came before. The wave at 4 has a mean of 6 against 2,
-# and $4 / 4.24 = 0.94$, so it is kept. The wave at 6 has 10 against 6, and is kept too.
+# **By hand.** In 1, 3, 1, 3, 1, 11, 9, 11 the waves start at slots 0, 2, 4 and 6, and sd,
+# dividing by the 8 values, is 4.24. The wave at 2 has the same mean as what came before. The wave
+# at 4 has a mean of 6 against 2, and $4 / 4.24 = 0.94$, so it is kept. The wave at 6 has 10
+# against 6, and is kept too.
 
 # %% tags=["hide-input"]
 page.source(segments.waves, segments.change_points, segments.regimes)
@@ -175,8 +176,10 @@ page.figure(
 # d \;\to\; \text{sign}(d)\,\max(|d| - \lambda,\; 0). \tag{2}
 # $$
 #
-# We reconstruct the limit as the usual $\lambda = \sigma \sqrt{2 \ln n}$, for each regime of $n$
-# slots. Its noise level $\sigma$ is the median size of its finest details, divided by 0.6745.
+# We transform the whole series at once, and give each regime its own limit. The day's last regime
+# joins the next day's first. We reconstruct the limit as the usual
+# $\lambda = \sigma \sqrt{2 \ln n}$, where $n$ counts the regime's slots over all days. Its noise
+# level $\sigma$ is the median size of its finest details, divided by 0.6745.
 #
 # **By hand.** Take 10, 12, 30, 10 with Haar's wavelet, one level, and $\lambda = 2\sqrt{2}$. The
 # details are $-2/\sqrt{2}$ and $20/\sqrt{2}$. The first is under the limit and vanishes, so its
@@ -284,7 +287,7 @@ page.table(
 # $c_i$ and a width $r_i$, and responds when the input $x$ is near its centre:
 #
 # $$
-# g(x) = w_0 + \sum_i w_i \exp\left(-\frac{\lVert x - c_i \rVert^2}{2 r_i^2}\right). \tag{5}
+# g(x) = w_0 + \sum_i w_i\, e^{-\lVert x - c_i \rVert^2 / 2 r_i^2}. \tag{5}
 # $$
 #
 # In our reconstruction $x$ is the last six residuals, and $g$ forecasts the next. Eight centres
@@ -323,10 +326,10 @@ page.figure(
 # %% [markdown]
 # ## Could any forecast be that good?
 #
-# Suppose that we knew each slot's true rate $\lambda$ exactly. Riders still arrive by chance, so
-# the count $Y$ would be Poisson around it. Our perfect forecast would be within 10% only when
-# $\lambda / 1.1 \le Y \le \lambda / 0.9$. For a rate of 100 that happens seven times in ten.
-# Taking the denoised series for $\lambda$ gives a rough *ceiling* on any honest score.
+# Suppose that we knew each slot's true rate $\mu$ exactly. Riders still arrive by chance, so the
+# count $Y$ would be Poisson around it. Our perfect forecast would be within 10% only when
+# $\mu / 1.1 \le Y \le \mu / 0.9$. For a rate of 100 that happens seven times in ten. Taking the
+# denoised series for $\mu$ gives a rough *ceiling* on any honest score.
 #
 # Now we score the pipeline as printed, and remove its leaks one at a time. The wavelet and its
 # level stay the same throughout.
@@ -412,7 +415,8 @@ page.figure(
 # One station is an anecdote, so now we take them all. **As printed** keeps every leak, on two
 # weeks at the start of each fold. The **fair** run has none, and covers every eligible day. In
 # both, all three models get the same inputs: the rival "RBF" is the same network on the last six
-# denoised values. Scores are averaged over three seeds.
+# denoised values. The verdicts average the scores of three seeds. The table of scores is of their
+# mean forecast, so it can differ a little.
 #
 # To test whether change points mark the peaks, call a peak's *edge* any slot where a workday
 # crosses halfway from its median to its top. We measure how far each edge is from the nearest
@@ -438,7 +442,7 @@ page.findings(study, "hybrid", "baseline")
 
 # %% [markdown]
 # A share within 10% is not an accuracy, though the paper's conclusion calls it one. Its printed
-# gain over ARMA also needs a share of 63.9%, and not 73.9%: see [the
+# gain over ARMA, 31.95%, follows only if ARMA scored 63.9%, and not the printed 73.9%: see [the
 # arithmetic](scoreboard.ipynb). [Findings](findings.ipynb) weighs the evidence.
 #
 # ## How much do our guesses matter?

@@ -151,7 +151,7 @@ page.figure(
 #
 # $$
 # \begin{aligned}
-# Ex &= \bar{x}, \qquad En = \sqrt{\pi/2}\; m, \\
+# Ex &= \bar{x}, \qquad En = \sqrt{\pi/2}\; m, \cr
 # He &= \sqrt{S^2 - En^2}.
 # \end{aligned} \tag{2}
 # $$
@@ -180,10 +180,11 @@ assert np.allclose(backward(np.array([1.0, 2, 3, 6])), (3, 1.88, 1.06), atol=0.0
 # g(t) \approx \sum_i a_i \exp\left(-\frac{(t - Ex_i)^2}{2\,En_i^2}\right). \tag{3}
 # $$
 #
-# Our reconstruction is greedy. Put a bell on the highest point. Try 60 widths and keep the one
-# that leaves least, where overshooting counts 20 times, since no later bell can undo it. Subtract
-# the bell, and repeat until no point is above 5% of the original peak. Each bell becomes a *time
-# cloud*.
+# Our reconstruction is greedy. Put a bell on the highest point. Try 60 widths, from half a slot
+# to a quarter of the day, each a fixed multiple of the last. Keep the one whose leftovers have
+# the smallest total size, where overshooting counts 20 times, since no later bell can undo it.
+# Subtract the bell, set what is negative to zero, and repeat until no point is above 5% of the
+# original peak. Each bell becomes a *time cloud*, with $He = En / 10$.
 #
 # **By hand.** Take a day of five slots: 1, 5, 10, 5, 1. The bell stands at $t = 2$ with height
 # 10. To pass through 5 one slot away it needs $e^{-1/(2En^2)} = 1/2$, so $En = 0.85$. That leaves
@@ -216,8 +217,8 @@ page.figure(
 #
 # In our reconstruction, find the point $c$ between the two centres where the curves cross. Each
 # bell keeps the part of its width that lies on its own side:
-# $e_i = En_i\,\Phi(|c - Ex_i| / En_i)$, where $\Phi$ is the normal distribution function. With
-# weights $w_i = a_i e_i$,
+# $e_i = En_i\,\Phi(|c - Ex_i| / En_i)$, where $\Phi(z)$ is the share of a standard normal
+# distribution that lies below $z$. With weights $w_i = a_i e_i$,
 #
 # $$
 # Ex = \frac{w_1 Ex_1 + w_2 Ex_2}{w_1 + w_2}, \quad En = e_1 + e_2. \tag{4}
@@ -330,17 +331,17 @@ page.figure(
 # ## Step 4: bring in today
 #
 # Today may be busier than usual. The paper puts the counts so far through the backward generator,
-# and merges this *trend cloud* $T$ with the rule's cloud $H$.
+# and merges this *trend cloud* $R$ with the rule's cloud $H$.
 #
 # Taken literally, the trend at 09:00 is the mean of the morning peak, and merging it would drag
 # the quiet hours up towards it. So we reconstruct it from *ratios*: each of the last three hours'
-# counts over what the rules said of it. The trend's $Ex_T$ is then near 1 on a usual day. It gets
+# counts over what the rules said of it. The trend's $Ex_R$ is then near 1 on a usual day. It gets
 # the weight $w$, which is large when the ratios agree with each other:
 #
 # $$
 # \begin{aligned}
-# w &= \frac{En_H^2}{En_H^2 + (Ex_H\,En_T)^2}, \\
-# f &= y\,\bigl(1 + w\,(Ex_T - 1)\bigr).
+# w &= \frac{En_H^2}{En_H^2 + (Ex_H\,En_R)^2}, \cr
+# f &= y\,\bigl(1 + w\,(Ex_R - 1)\bigr).
 # \end{aligned} \tag{7}
 # $$
 #
@@ -349,7 +350,7 @@ page.figure(
 # window.
 #
 # **By hand.** The rules expected 90 three times, and 100, 110 and 120 came. The pad is 10, so the
-# ratios are 1.1, 1.2 and 1.3. Equation (2) gives $Ex_T = 1.2$ and $En_T = 0.0836$. For the rule
+# ratios are 1.1, 1.2 and 1.3. Equation (2) gives $Ex_R = 1.2$ and $En_R = 0.0836$. For the rule
 # above, $w = 28^2 / (28^2 + 8.36^2) = 0.918$, and its 72 becomes $72 \times 1.184 = 85.2$.
 
 # %% tags=["hide-input"]

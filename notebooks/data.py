@@ -193,8 +193,8 @@ page.figure(axes, "The whole network, by day of the week.")
 # %% [markdown]
 # ## What could be wrong
 #
-# Missing is not zero: a broken gate is not an empty station. So the reader keeps a ledger in
-# which every row is either kept or dropped by a named rule, and then looks for gaps and oddities.
+# Missing is not zero: a broken gate is not an empty station. So railnb keeps a ledger in which
+# every row is either kept or dropped by a named rule, and then looks for gaps and oddities.
 # `railnb check` prints the same report. The [city file page](../book/city-file.md) states the
 # rules.
 

@@ -281,21 +281,22 @@ assert not patterns.matches(tap_at(520, to_work), 3, 15, 4).any()
 # The sign $\propto$ means that the right side is then scaled to add up to one. Whose trips are
 # counted? Our reconstruction counts the card's own, plus one trip's worth of the whole network's.
 # Say that the card has $n_d$ trips to $d$, of which $n_{od}$ came from $o$ and $n_{bd}$ were in
-# band $b$. Write $q$ for the network's shares. Then
+# band $b$. Write $q(d)$ for the share of the network's trips that end at $d$, and $q(o \mid d)$
+# and $q(b \mid d)$ for the shares of those that began at $o$ and in $b$. Then
 #
 # $$
 # \begin{aligned}
-# P(d) &\propto n_d + q(d), \\
+# P(d) &\propto n_d + q(d), \cr
 # P(o \mid d) &= \frac{n_{od} + q(o \mid d)}{n_d + 1},
 # \end{aligned} \tag{2}
 # $$
 #
 # and likewise for the band. A card with no history gets the network's answer.
 #
-# **By hand.** The whole network has gone from home to work once at 08:00, and from home to market
-# once at 14:00. Our card has made one trip, to market at 08:00, and now taps in at home at 08:30.
-# For work, the three factors are $0.5 \times 1 \times 1 = 0.5$. For market they are
-# $1.5 \times \frac{2}{2} \times \frac{1}{2} = 0.75$. So market wins, with a probability of
+# **By hand.** The network's table holds two trips, both by other riders: home to work at 08:00,
+# and home to market at 14:00. Our card has made one trip, to market at 08:00, and now taps in at
+# home at 08:30. For work, the three factors are $0.5 \times 1 \times 1 = 0.5$. For market they
+# are $1.5 \times \frac{2}{2} \times \frac{1}{2} = 0.75$. So market wins, with a probability of
 # $0.75 / 1.25 = 0.6$.
 
 # %% tags=["hide-input"]
@@ -355,8 +356,9 @@ page.figure(
 #
 # **As printed**, we commit that leak on purpose, and score each branch on its own trips. The
 # **fair** run freezes the history before each test week, and compares two branches on the *same*
-# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00. The
-# simple baseline is the card's most frequent destination from this origin.
+# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00.
+# Draws are averaged over three seeds, so they score a little differently from step 4. The simple
+# baseline is the card's most frequent destination from this origin.
 
 # %%
 study = paper.study(weeks, model)

@@ -221,8 +221,10 @@ page.figure(
 # a series of its own, with the holiday's days joined end to end. It trains on the first two days
 # and tests on the third.
 #
-# The error wanders, so the paper takes its first difference, $\Delta e_t = e_t - e_{t-1}$, and
-# looks at the correlogram. ([Time series from scratch](time-series.ipynb) explains both.)
+# The paper takes the error to wander, and so uses its first difference,
+# $\Delta e_t = e_t - e_{t-1}$, and looks at the correlogram. ([Time series from
+# scratch](time-series.ipynb) explains both.) A first bar near −0.5 would hint that the difference
+# was not needed.
 
 # %%
 test_day = min(2, len(pair.new) - 1)
@@ -302,7 +304,7 @@ fitted = arima.fit(errors[row, :split], tuple(order))
 # %% [markdown]
 # ## Step 4: let the variance move
 #
-# Surprises are large at busy times and small at quiet ones, so large ones come in clusters. That
+# If surprises are larger at busy times than at quiet ones, large ones will come in clusters. That
 # is called an **ARCH effect**. If it is there, an interval of constant width is too wide at night
 # and too narrow at the peak.
 #
@@ -463,12 +465,13 @@ page.table(
 # Now we leave the pictured holiday and take every one that the data holds twice. **As printed**,
 # we train on two days and score the third. The **fair** run scores every day after the first,
 # each with a fit on the days before it. The two runs cover different days, so their gains differ.
-# Both score MAPE from 06:00 to 22:00, since a percentage of a near-empty slot says nothing.
+# Both score MAPE from 06:00 to 22:00, since a percentage of a near-empty slot says nothing. The
+# table of scores has those hours too, while the verdicts by MAE use all hours.
 #
-# To ask whether a profile repeats, we give away each day's true total, and spread it over the
-# slots by last year's shape or by a rival shape. Engle's test has little power on fewer points
-# than the paper's 138, so with fewer it can confirm the claim about ARCH effects but cannot
-# refute it.
+# To ask whether a holiday's shape repeats, we give away each day's true total, and spread it over
+# the slots by last year's shape or by a rival shape. Engle's test has little power on fewer
+# points than the paper's 138, so with fewer it can confirm the claim about ARCH effects but
+# cannot refute it.
 
 # %%
 study = paper.study(counts, tuple(order))

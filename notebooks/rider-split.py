@@ -223,11 +223,14 @@ page.figure(
 # days, averaged over the slots, and call that the **spread**.
 #
 # **By hand.** Over three days one slot holds 8, 10 and 12 taps, and another 20, 24 and 28. Their
-# standard deviations are 2 and 4, so the spread is 3.
+# standard deviations, dividing by one less than the number of days, are 2 and 4, so the spread is
+# 3.
 #
-# But *any* split lowers the mean spread, since each part is smaller than the whole. So beside
-# each real split we put a **placebo**: a split of the same size in which a coin decides each tap.
-# Whatever the placebo achieves owes nothing to habits.
+# But *any* split gives a mean spread below the whole's, since each part is smaller. (At a
+# threshold of 1 every rider is regular, so that row's regular spread is the whole's, and its mean
+# is halved only because the other part is empty.) So beside each real split we put a **placebo**:
+# a split of the same size in which a coin decides each tap. Whatever the placebo achieves owes
+# nothing to habits.
 
 # %% tags=["hide-input"]
 page.source(regulars.spread, regulars.random_counts, regulars.choose_threshold)
@@ -289,8 +292,8 @@ page.say(
 # $$
 #
 # $\phi$ and $\theta$ are the autoregressive and moving-average polynomials, of degree $p$ and
-# $q$. The capitals are their daily counterparts, of degree $P$ and $Q$. This is a
-# SARIMA$(p,1,q)(P,1,Q)$.
+# $q$. So $\phi(B) = 1 - \phi_1 B - \dots$ and $\theta(B) = 1 + \theta_1 B + \dots$ The capitals
+# are their daily counterparts, of degree $P$ and $Q$. This is a SARIMA$(p,1,q)(P,1,Q)$.
 #
 # **By hand.** With every coefficient zero, the forecast of $w_t$ is 0, and equation (2) gives
 # $f_t = y_{t-1} + y_{t-s} - y_{t-s-1}$: the last count, plus yesterday's change. If yesterday
@@ -444,7 +447,8 @@ page.say(
 # **As printed**, each week is labelled by itself. That leaks: a card that counts as regular on
 # Monday is known to return. The **fair** run takes the labels from the week before. The first
 # week of the data has none, so no rival learns from it. The placebo goes through the same models.
-# Days off are forecast directly, as in the paper.
+# The table of scores shows one placebo and the verdict averages several, so the two can differ in
+# sign. Days off are forecast directly, as in the paper.
 #
 # A smaller series has a smaller MAE whatever its regularity, so the fair run judges "easier" and
 # "harder" by WMAPE, the error per passenger.

@@ -207,8 +207,9 @@ page.source(jackknife_variance)
 # %% [markdown]
 # The package makes three refinements. It works with the logarithm of the ratio of errors, so that
 # no interval passes 100%. It widens the interval, because the last day of one block still
-# resembles the first of the next. And if the series are a sample, it also leaves out groups of
-# series.
+# resembles the first of the next: it supposes that days $m$ apart have a correlation of $0.4^m$,
+# and makes up for the variance that the blocks would then miss. And if the series are a sample,
+# it also leaves out groups of series.
 
 # %%
 assert np.isclose(
@@ -233,7 +234,11 @@ page.table(
 # %% [markdown]
 # One rule gives every **verdict** in this book. A claim *holds* if its whole interval is on the
 # claimed side of zero, *does not hold* if it is all on the other side, and is otherwise
-# *inconclusive*. With fewer than three days it *cannot be tested*. The rule's **power** is its
+# *inconclusive*. With fewer than three days it *cannot be tested*. Where a paper prints a gain,
+# we also say whether the interval *reaches* that size or *rules it out*. Reaching it means only
+# that it may be true. A paper's one or two main claims are **primary**. A note that a verdict
+# *changes with* some step means that another guess at that step gives another verdict. The
+# *stored audit* is all these tests, run beforehand on the real cities.  e rule's **power** is its
 # chance of saying *holds* when the claim is true. The scoreboard [puts the rule itself on
 # trial](scoreboard.ipynb#the-rule-on-trial).
 #

@@ -30,7 +30,7 @@ def headline(audit: Summary) -> str:
             cells = (
                 chapter.paper * (claim is claims[0]),
                 claim.claim,
-                f"{claim.size:g}{wording.unit(claim.measure)}" if claim.size else "",
+                wording.claimed(claim.size, claim.measure) if claim.size else "",
                 wording.span(rows),
                 wording.tally(rows),
             )

@@ -26,6 +26,10 @@ def unit(measure: str) -> str:
     return "%" if measure.startswith("%") else " points"
 
 
+def claimed(size: float, measure: str) -> str:
+    return f"{size:g}{unit(measure)}".removesuffix("s" * (size == 1))
+
+
 def anchor(row: Any) -> str:
     return f"verdict-{row.id}-{row.run.replace(' ', '-')}"
 
@@ -47,7 +51,9 @@ def verdict_cell(row: Any, link: str = "") -> str:
     """The verdict, its effect and interval, its size, and whether a reading of ours changes it."""
     notes = []
     if isinstance(row.size, str) and row.size:
-        notes.append(f"{'Reaches' if row.size == REACHES else 'Rules out'} the claimed size.")
+        notes.append(
+            f"Its interval {'reaches' if row.size == REACHES else 'rules out'} the claimed size."
+        )
     if isinstance(row.depends_on, str) and row.depends_on:
         notes.append(f"Changes with: {escape(row.depends_on)}.")
     marked = f'<a href="{link}">{chip(row.verdict)}</a>' if link else chip(row.verdict)
@@ -55,7 +61,7 @@ def verdict_cell(row: Any, link: str = "") -> str:
 
 
 def claim_cell(claim: Claim) -> str:
-    size = f" Claimed size: {claim.size:g}{unit(claim.measure)}." if claim.size else ""
+    size = f" Claimed size: {claimed(claim.size, claim.measure)}." if claim.size else ""
     printed = f" As printed: {escape(claim.as_printed)}." if claim.as_printed else ""
     text = f"<strong>{escape(claim.claim)}</strong>" if claim.primary else escape(claim.claim)
     details = f"Paper: {escape(claim.printed)}. Effect: {escape(claim.measure)}.{printed}{size}"
@@ -100,4 +106,4 @@ def tally(rows: pd.DataFrame) -> str:
 
 def _against_size(row: Any) -> str:
     verb = "reaches" if row.size == REACHES else "rules out"
-    return f"{verb} the claimed {row.claimed:g}{unit(row.measure)}"
+    return f"{verb} the claimed {claimed(row.claimed, row.measure)}"

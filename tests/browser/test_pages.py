@@ -57,7 +57,7 @@ def test_a_page_on_a_phone(visit, name):
         "all => all.filter((a) => getComputedStyle(a).boxShadow != 'none')"
         ".map((a) => a.getAttribute('href'))",
     )
-    assert marked == ["#"]
+    assert marked == ["#"] * (name != "index.html")
 
 
 def test_a_notebook_downloads_and_its_links_lead_back(visit, chapter):

@@ -26,6 +26,7 @@ from railnb.models.arma_rbf.network import CENTRES, LAGS, fit_rbf, lagged
 from railnb.models.base import require
 
 TRAINING_DAYS, PRINTED_DAYS = 10, 14
+MIN_CELLS = 100  # with fewer, a single forecast is worth more than a point
 THREE_MODELS = ("ARMA-RBF", "ARMA", "RBF")
 
 
@@ -79,7 +80,9 @@ class Pipeline:
         residuals = np.nan_to_num(residuals)
 
         def network(x: np.ndarray) -> np.ndarray:
-            fitted = (fit_rbf(x, learnt, seed, self.centres) for seed in self.seeds)
+            # Each series draws its own starts, or all would share one seed's luck.
+            own = len(self.seeds) * int(np.nansum(days[0]))
+            fitted = (fit_rbf(x, learnt, own + seed, self.centres) for seed in self.seeds)
             return np.array([each.ahead(lagged(x)[:-1])[:, 0] for each in fitted])
 
         made = {
@@ -107,7 +110,8 @@ PIPELINE_READINGS: dict[tuple[str, str], dict[str, Any]] = {
 
 def points_gained(misses: np.ndarray, rival_misses: np.ndarray, sampled: bool) -> Effect | None:
     sums = by_day(rival_misses - misses, np.ones(misses.shape))
-    return effect(sums, lambda total: total[0] / total[1], sampled)
+    gain, cells = effect(sums, lambda total: total[0] / total[1], sampled), np.nansum(sums[1])
+    return gain.untestable(f"{cells:.0f} cells") if gain and cells < MIN_CELLS else gain
 
 
 def peak_distances(

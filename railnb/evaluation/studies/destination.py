@@ -98,7 +98,8 @@ def outcomes(weeks: Weeks, model: Patterns) -> pd.DataFrame:
         }
         runs["online"] = predict_rows(model, journeys, weeks.calendar, rows)
         runs["online bayes"] = predict_rows(bayes, journeys, weeks.calendar, rows)
-        runs["inside"] = inside_training(model, journeys, weeks.calendar, rows)
+        leaks = [inside_training(each, journeys, weeks.calendar, rows) for each in seeded]
+        runs["inside"] = leaks[0]
         short, same = weeks.journeys(fold, 7)
         runs["one week"] = predict_rows(model, short, weeks.calendar, same, start)
         runs["inside, one week"] = inside_training(model, short, weeks.calendar, same)
@@ -110,6 +111,7 @@ def outcomes(weeks: Weeks, model: Patterns) -> pd.DataFrame:
             "paper branch": draws[0].branch,
         }
         columns |= {name: run.outcomes.right for name, run in runs.items()}
+        columns["inside"] = np.mean([run.outcomes.right for run in leaks], axis=0)
         columns |= {f"{name} branch": runs[name].branch for name in ("inside", "online", "wider")}
         parts.append(pd.DataFrame(columns))
     require(parts, "It needs trips both before and in the test days.")

@@ -40,10 +40,10 @@ def backward(x: np.ndarray) -> Cloud:
 
 
 def trend_share(history_en: np.ndarray, trend_en: np.ndarray, by: str = "entropy") -> np.ndarray:
-    """Reconstructed: the weight w of the trend in the merged Ex = (1 - w) Ex_H + w Ex_T.
+    """Reconstructed: the weight w of the trend in the merged Ex = (1 - w) Ex_H + w Ex_R.
 
-    By "entropy", w = En_T / (En_H + En_T), which favours the vaguer cloud. By "precision",
-    w = En_H^2 / (En_H^2 + En_T^2), as for two measurements of one quantity.
+    By "entropy", w = En_R / (En_H + En_R), which favours the vaguer cloud. By "precision",
+    w = En_H^2 / (En_H^2 + En_R^2), as for two measurements of one quantity.
     """
     a, b = np.maximum(np.abs(history_en), 1e-9), np.maximum(trend_en, 1e-9)
     return np.asarray(b / (a + b) if by == "entropy" else a**2 / (a**2 + b**2))

@@ -64,7 +64,7 @@ def follow_trend(
     expected: np.ndarray,
     by: str = "precision",
 ) -> np.ndarray:
-    """Reconstructed: f = usual x (1 + w (Ex_T - 1)), for a trend cloud of today's ratios.
+    """Reconstructed: f = usual x (1 + w (Ex_R - 1)), for a trend cloud of today's ratios.
 
     `recent` holds the last counts and `expected` what the rules said of them, each [..., slot].
     """
