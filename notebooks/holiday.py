@@ -235,7 +235,7 @@ change = np.diff(errors[row, :split])
 top, bottom = plots.panels(
     ["The differenced error, in passengers", "Its correlogram"],
     "Lag (slots)",
-    "",
+    "Change, or correlation",
     height=1.9,
     share_x=False,
 )
@@ -449,6 +449,7 @@ page.figure(
     "recent counts, so its line is nearly flat. The correction is worth having "
     "only where its line lies below both others.",
 )
+page.table("by-horizon", mae.rename_axis("minutes"), "The same errors as numbers.")
 
 constant = run(HolidayModel(order=tuple(order), garch=False))
 both = {"GARCH where the test asks": corrected, "constant": constant}

@@ -293,9 +293,12 @@ saved = (errors["last-week"] - errors["profile"]).ravel()
 known = np.isfinite(saved)
 width = 2 * 1.96 * saved[known].std() / np.sqrt(known.sum())
 width *= 100 / errors["last-week"].ravel()[known].mean()
+wide = gain.high - gain.low
+jackknife = (
+    f"gives {wide:.1f}" if np.isfinite(wide) else "has too few days to give one"
+)
 page.say(
-    f"Independent cells give a width of {width:.1f} points, and the jackknife "
-    f"{gain.high - gain.low:.1f}. "
+    f"Independent cells give a width of {width:.1f} points. The jackknife {jackknife}. "
     "The first counts every cell as fresh evidence, and the second only every block of days."
 )
 

@@ -41,7 +41,9 @@ def labelled_workdays(city: City, need: int) -> str:
     if not city.counted_from_cards:
         return "counts made from card records with card ids"
     train, _ = paper_weeks(city.counts)
-    if (week_of(city.counts)[train] > 0).sum() >= need:
+    week = week_of(city.counts)
+    full = np.flatnonzero(np.bincount(week, city.counts.workday) >= 4)  # weeks that can label
+    if len(full) and (week[train] > full[0]).sum() >= need:
         return ""
     have = city.counts.workday.sum()
     return (

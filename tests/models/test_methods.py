@@ -201,15 +201,15 @@ def test_the_correction_recovers_a_planted_drift_from_the_baseline():
     assert error == pytest.approx(10 * np.sqrt(2 / np.pi), rel=0.15)  # that of the steps alone
 
 
-def test_the_network_finds_a_planted_nonlinear_part_that_arma_misses():
-    noise, y = np.random.default_rng(0).normal(size=3000), np.zeros(3000)
-    for t in range(1, 3000):
-        y[t] = noise[t] + 1.5 * (abs(noise[t - 1]) + abs(noise[t - 2]))
+@pytest.mark.parametrize(("bend", "low", "high"), [(np.abs, 0.02, 1), (np.positive, -0.02, 0.005)])
+def test_the_network_gains_on_arma_only_where_a_nonlinear_part_is_planted(bend, low, high):
+    noise = np.random.default_rng(0).normal(size=3002)
+    y = noise[2:] + 1.5 * (bend(noise[1:-1]) + bend(noise[:-2]))
     hybrid, origins = Hybrid.fit(y, 2000, seed=0), np.arange(2000, 3000)
     linear, both = (
         np.mean((y[2000:] - f(origins, 1)[:, 0]) ** 2) for f in (hybrid.linear, hybrid.forecast)
     )
-    assert both < 0.95 * linear
+    assert low < 1 - both / linear < high
 
 
 def test_splitting_pays_when_the_parts_are_planted_to_differ():

@@ -23,7 +23,8 @@ def shown(chapter, city, **parameters):
     outputs, names = [], {}
 
     def figure(self, axes, caption, simulated=None):
-        assert axes.get_xlabel() and axes.get_ylabel() and caption
+        assert axes.figure.get_supylabel() or axes.get_ylabel()
+        assert caption and any(each.get_xlabel() for each in axes.figure.axes)
         outputs.append(caption)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -94,9 +95,9 @@ AWKWARD = {
     "one station, eight days": lambda: city_of(demand(1, 8, 12)),
     "workdays only": lambda: city_of(demand(2, 10), days=pd.bdate_range("2024-03-04", periods=10)),
     "gaps, openings and closures": patchy,
-    "all day and night": lambda: city_of(demand(2, 12, 24, size=1), start=0, first="2024-03-09"),
+    "all day and night": lambda: city_of(demand(2, 12, 24, size=4), start=0, first="2024-03-09"),
     "three weeks of cards": lambda: railnb.load(
-        trips(pd.bdate_range("2024-03-06", periods=13), 90), slot="30min"
+        trips(pd.bdate_range("2024-03-05", periods=14), 90), slot="30min"
     ),
 }
 
@@ -136,3 +137,13 @@ def test_daily_totals_get_the_chapters_that_they_support():
     assert not lacking["data"] and not lacking["compare"]
     for chapter in (name for name, lack in lacking.items() if not lack):
         assert not re.findall(r".*\b(?:nan|inf)\b.*", shown(chapter, city)), chapter
+
+
+def test_a_short_first_week_cannot_label_riders():
+    city = railnb.load(trips(pd.bdate_range("2024-03-06", periods=13), 20), slot="1h")
+    assert "three weeks of card records" in chapters()["rider-split"].lacks(city)
+
+
+def test_counts_that_denoise_to_a_constant_are_refused_by_name():
+    with pytest.raises(railnb.Unsupported, match="varies too little"):
+        shown("arma-rbf", city_of(demand(2, 12, 24, size=1), start=0, first="2024-03-09"))

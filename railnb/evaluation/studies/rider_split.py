@@ -36,8 +36,10 @@ def on_chain(
     y: np.ndarray, orders: Orders, chain: np.ndarray, folds: list[np.ndarray], least: int
 ) -> Grids:
     """Forecasts [day, slot] of the folds' days, with the days of `chain` joined end to end."""
-    own = (np.flatnonzero(np.isin(chain, fold)) for fold in folds)
+    own = [np.flatnonzero(np.isin(chain, fold)) for fold in folds]
     own_folds = [fold for fold in own if len(fold) and fold[0] >= least]
+    if not own_folds and (own[-1] >= least).any():  # give up the last fold's first days to learn
+        own_folds = [own[-1][own[-1] >= least]]
     made = over_folds(partial(sarima, orders), y[None, chain], own_folds, TRAINING_WORKDAYS)
     grids = {name: np.full(y.shape, np.nan) for name in ("one slot", "whole week")}
     for name, grid in grids.items():
