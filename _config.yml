@@ -27,6 +27,8 @@ sphinx:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     myst_heading_anchors: 3
+    # A chapter that was not run has no sections to link to. The browser test checks every link.
+    suppress_warnings: [myst.domains, myst.xref_missing]
     autodoc_typehints: none
     napoleon_use_ivar: true
     autodoc_member_order: bysource

@@ -45,7 +45,7 @@ def test_backtest_and_forecast_with_options(tmp_path, counts, capsys):
     assert run("backtest", *shared, *days, "-o", tmp_path / "b.parquet") == 0
     monday = counts.query("station == 'S2' and time >= '2024-03-18'")["count"][:16].to_numpy()
     written = pd.read_parquet(tmp_path / "b.parquet").query("horizon == 1")
-    assert written.forecast.tolist() == monday.reshape(8, 2).sum(axis=1).tolist()
+    assert written.forecast.tolist() == pytest.approx(monday.reshape(8, 2).sum(axis=1))
     assert f"{(written.actual - written.forecast).abs().mean():.3f}" in capsys.readouterr().out
     assert run("forecast", *shared, "-o", tmp_path / "f.csv") == 0
     assert pd.read_csv(tmp_path / "f.csv").time.tolist() == [

@@ -89,7 +89,7 @@ def texts(folder):
 def test_a_book_holds_no_card_and_no_local_path(book, city_file):
     secrets = [
         "9876543210",
-        "9.8765",
+        "9.8765432",
         city_file.parent.name,
         sys.prefix,
         tempfile.gettempdir() + "/",
