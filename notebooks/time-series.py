@@ -46,10 +46,11 @@ residual = y - np.tile(mean_day, days)
 # %% tags=["hide-input"]
 import pandas as pd
 from railnb import arima
+from railnb.models.sarima import unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
 from statsmodels.stats.diagnostic import acorr_ljungbox
-from statsmodels.tsa.stattools import acf, adfuller
+from statsmodels.tsa.stattools import acf
 
 page = Page("time-series")
 page.simulated = True
@@ -400,12 +401,12 @@ page.say(
 )
 
 # %% [markdown]
-# **2.** `np.cumsum(surprise)` has a unit root. Run `adfuller` from statsmodels on it, and on its
-# first difference. What are the two p-values?
+# **2.** `np.cumsum(surprise)` has a unit root. Run the ADF test, `unit_root_p` in
+# `railnb.models.sarima`, on it and on its first difference. What are the two p-values?
 
 # %% tags=["solution"]
 walk = np.cumsum(surprise)
-wandering, steady = adfuller(walk)[1], adfuller(np.diff(walk))[1]
+wandering, steady = unit_root_p(walk), unit_root_p(np.diff(walk))
 assert steady < 0.01 and wandering > 0.05
 page.say(
     f"They are {wandering:.2f} and {steady:.2f}. The test cannot reject a unit "
