@@ -221,7 +221,10 @@ page.figure(
 # distribution that lies below $z$. With weights $w_i = a_i e_i$,
 #
 # $$
-# Ex = \frac{w_1 Ex_1 + w_2 Ex_2}{w_1 + w_2}, \quad En = e_1 + e_2. \tag{4}
+# \begin{aligned}
+# Ex &= \frac{w_1 Ex_1 + w_2 Ex_2}{w_1 + w_2}, \cr
+# En &= e_1 + e_2.
+# \end{aligned} \tag{4}
 # $$
 #
 # $He$ is averaged as $Ex$ is, and the new height is $(w_1 + w_2) / En$.

@@ -87,7 +87,7 @@ def test_a_verdict_leads_to_its_code(visit):
     page = visit("notebooks/scoreboard.html")
     page.locator('a[href^="holiday.html#verdict-correction"]').first.click()
     cell = page.locator(".cell:has(#table-evidence)")
-    cell.get_by_role("link", name="code", exact=True).click()
+    page.locator("#table-evidence .code").click()
     expect(cell.locator(".cell_input")).to_be_visible()
 
 
