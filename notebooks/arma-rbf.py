@@ -62,7 +62,7 @@ test_from = ""  # the first test day; by default all but the early days
 control = 0.8  # how large a change makes a change point, in standard deviations
 max_order = 3  # the largest p and q in the table of orders
 sample = 0  # how many series the verdicts use; 0 is all that are affordable
-seed = 0  # for random draws
+seed = 0  # for step 4's random split
 
 # %% tags=["hide-input"]
 from dataclasses import replace
@@ -72,7 +72,6 @@ import pandas as pd
 import pywt
 from railnb.evaluation.protocol import Protocol
 from railnb.evaluation.studies import arma_rbf as paper
-from railnb.evaluation.studies.rolling import seeds_from
 from railnb.gaps import mean_of
 from railnb.models.arma_rbf import denoising, segments
 from railnb.models.arma_rbf.model import choose_arma, learn_denoiser, without_gaps
@@ -291,9 +290,11 @@ page.table(
 # $$
 #
 # In our reconstruction $x$ is the last six residuals, and $g$ forecasts the next. Eight centres
-# are placed by k-means, which moves each centre to the mean of the inputs nearest to it. A width
-# is the mean distance to the two nearest other centres. Least squares gives the weights $w_i$.
-# The final forecast is ARMA's plus $g$.
+# are placed by k-means, which moves each centre to the mean of the inputs nearest to it. To start
+# them, sort the inputs by their sums, cut that list into eight equal parts, and take the middle
+# of each. A random start would tie the result to a seed. A width is the mean distance to the two
+# nearest other centres. Least squares gives the weights $w_i$. The final forecast is ARMA's plus
+# $g$.
 #
 # **By hand.** Take one bump at the origin with $r = 2$, and weights $w_0 = 1$ and $w_1 = 3$. An
 # input at a distance of 2 gives $1 + 3e^{-1/2} = 2.82$. With ARMA's 7 from above, the forecast is
@@ -310,7 +311,7 @@ assert round(bump.ahead(np.array([[2.0, 0, 0, 0, 0, 0]])).item(), 2) == 2.82
 
 # As in the paper, a random 75% of the residuals train the network.
 held_out = np.random.default_rng(seed).random(len(y)) < 0.25
-network = fit_rbf(residuals, np.flatnonzero(~held_out), seed)
+network = fit_rbf(residuals, np.flatnonzero(~held_out))
 learnt = network.ahead(lagged(residuals)[:-1])[:, 0]
 
 # %% tags=["hide-input"]
@@ -343,7 +344,7 @@ page.figure(
 #    slots that ends at each slot, and keep only its last value.
 
 # %%
-pipeline = paper.Pipeline(seeds_from(seed), control)
+pipeline = paper.Pipeline(control)
 stages = {"as printed": pipeline.as_printed()}
 for name, leak in {
     "1. raw target": "against_denoised",
@@ -415,8 +416,7 @@ page.figure(
 # One station is an anecdote, so now we take them all. **As printed** keeps every leak, on two
 # weeks at the start of each fold. The **fair** run has none, and covers every eligible day. In
 # both, all three models get the same inputs: the rival "RBF" is the same network on the last six
-# denoised values. The verdicts average the scores of three seeds. The table of scores is of their
-# mean forecast, so it can differ a little.
+# denoised values.
 #
 # To test whether change points mark the peaks, call a peak's *edge* any slot where a workday
 # crosses halfway from its median to its top. We measure how far each edge is from the nearest

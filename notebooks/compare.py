@@ -52,7 +52,7 @@ from railnb.evaluation.studies.profiles import errors_of_candidates
 from railnb.evaluation.studies.ranking import HOLIDAYS, ORDINARY, Ranking
 from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import fit_arma
-from railnb.publish import plots
+from railnb.publish import overview
 from railnb.publish.page import Page
 
 page = Page("compare", source)
@@ -88,14 +88,8 @@ page.say(
     f"{len(counts.series)} series, in slots of {slot_text(counts.slot)}."
 )
 for title, rows in table.query("horizon == 1").groupby("days", sort=False):
-    axes = plots.bars(
-        100 * rows.set_index("model").relative_MAE.sort_values(),
-        "MAE (% of the profile's)",
-        "Model",
-    )
-    axes.axvline(100, color=plots.GREY)
     page.figure(
-        axes,
+        overview.model_ranking(rows.set_index("model").relative_MAE),
         f"{title.capitalize()}, {slot_text(counts.slot)} ahead. A bar that ends "
         "left of the line beats the profile.",
     )

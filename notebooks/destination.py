@@ -356,9 +356,10 @@ page.figure(
 #
 # **As printed**, we commit that leak on purpose, and score each branch on its own trips. The
 # **fair** run freezes the history before each test week, and compares two branches on the *same*
-# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00.
-# Draws are averaged over three seeds, so they score a little differently from step 4. The simple
-# baseline is the card's most frequent destination from this origin.
+# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00. A
+# draw is scored by its chance of being right, which is its mean over all seeds, so it scores a
+# little differently from step 4. The simple baseline is the card's most frequent destination from
+# this origin.
 
 # %%
 study = paper.study(weeks, model)

@@ -396,7 +396,7 @@ state("compare", "baseline")
 new = audit.claim("compare", "baseline").loc[["medellin", "new-york"]]
 page.say(f"In Medellín and New York it saves {span(new)}.")
 page.figure(
-    overview.model_ranking(audit),
+    overview.model_ranking(overview.relative_errors(audit)),
     "One slot ahead on ordinary days: the geometric mean over the cities. A bar "
     "that ends left of the line beats the profile.",
 )

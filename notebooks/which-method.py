@@ -20,7 +20,6 @@ from railnb.evaluation.claims import HOLDS
 from railnb.evaluation.studies.ranking import HOLIDAYS, ORDINARY
 from railnb.publish import overview, wording
 from railnb.publish.page import Page
-from railnb.publish.summary import mean_ratio
 
 page = Page("which-method")
 build = page.summary()
@@ -33,7 +32,7 @@ def advise(days: str) -> None:
         page.say("This build has no data to answer that.")
     for _, part in found.groupby("horizon"):
         table = part.pivot(index="model", columns="city", values="relative_MAE")
-        mean = table.dropna().apply(mean_ratio, axis=1).sort_values()
+        mean = overview.mean_errors(part)
         best, wins = mean.index[0], (table.idxmin() == mean.index[0]).sum()
         ahead = " to ".join(
             map(slot_text, sorted({part.minutes.min(), part.minutes.max()}))
@@ -55,7 +54,7 @@ advise(ORDINARY)
 errors = overview.relative_errors(build)
 if len(errors):
     page.figure(
-        overview.model_ranking(build),
+        overview.model_ranking(errors),
         "One slot ahead on ordinary days: the geometric mean over the cities on "
         "which every model ran. A bar that ends left of the line beats the profile.",
     )
@@ -89,9 +88,7 @@ if split.empty:
 # ## If you have little time
 
 # %% tags=["hide-input"]
-usual = build.models[
-    (build.models.days == ORDINARY) & (build.models.horizon == 1)
-].groupby("model")
+usual = overview.one_slot_ahead(build).groupby("model")
 overall = (
     pd.DataFrame(
         {

@@ -55,7 +55,7 @@ def rewrite(page: str, table: str) -> None:
 
 
 def picture(audit: Summary) -> None:
-    overview.model_ranking(audit).figure.savefig(
+    overview.model_ranking(overview.relative_errors(audit)).figure.savefig(
         ROOT / "data" / "expected" / "models.svg", metadata={"Date": None, "Creator": None}
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from railnb.data.city import City
 from railnb.models.holiday.pairs import holiday_pairs
-from railnb.models.rider_split.regulars import paper_weeks, week_of
+from railnb.models.rider_split.regulars import labelled_training_days
 
 MIN_SCORED_TRIPS = 1000
 
@@ -40,10 +40,7 @@ def labelled_workdays(city: City, need: int) -> str:
     """Training days whose cards can be labelled by an earlier week."""
     if not city.counted_from_cards:
         return "counts made from card records with card ids"
-    train, _ = paper_weeks(city.counts)
-    week = week_of(city.counts)
-    full = np.flatnonzero(np.bincount(week, city.counts.workday) >= 4)  # weeks that can label
-    if len(full) and (week[train] > full[0]).sum() >= need:
+    if labelled_training_days(city.counts) >= need:
         return ""
     have = city.counts.workday.sum()
     return (

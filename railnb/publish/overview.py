@@ -28,14 +28,21 @@ def primary_claims(summary: Summary) -> Axes | None:
     return panels[0]
 
 
-def relative_errors(summary: Summary) -> pd.Series:
-    """Each model's MAE against the profile's, one slot ahead, on the cities that all could run."""
-    usual = summary.models[(summary.models.days == ORDINARY) & (summary.models.horizon == 1)]
-    table = usual.pivot(index="city", columns="model", values="relative_MAE").dropna()
+def mean_errors(models: pd.DataFrame) -> pd.Series:
+    """Each model's MAE against the profile's, best first, on the cities that all could run."""
+    table = models.pivot(index="city", columns="model", values="relative_MAE").dropna()
     return table.apply(mean_ratio).dropna().sort_values()
 
 
-def model_ranking(summary: Summary) -> Axes:
-    axes = plots.bars(100 * relative_errors(summary), "MAE (% of the profile's)", "Model")
+def one_slot_ahead(summary: Summary) -> pd.DataFrame:
+    return summary.models[(summary.models.days == ORDINARY) & (summary.models.horizon == 1)]
+
+
+def relative_errors(summary: Summary) -> pd.Series:
+    return mean_errors(one_slot_ahead(summary))
+
+
+def model_ranking(relative: pd.Series) -> Axes:
+    axes = plots.bars(100 * relative.sort_values(), "MAE (% of the profile's)", "Model")
     axes.axvline(100, color=plots.GREY)
     return axes

@@ -6,9 +6,11 @@ from sklearn.cluster import DBSCAN
 
 import railnb
 from railnb.data.trips import Trips
+from railnb.evaluation.studies.destination import marked
 from railnb.models import DESTINATION_MODELS
 from railnb.models.destination import patterns
 from railnb.models.destination.history import Journeys, Network, Taps, minute_of
+from railnb.models.destination.interface import replay
 
 RIDES = trips(pd.date_range("2024-03-04", periods=21))
 TEST = "2024-03-21"
@@ -160,3 +162,14 @@ def test_the_guadalajara_protocol():
     ranker = railnb.destinations(city, "ranker", **days).scores()
     assert ranker["accuracy"] >= 50
     assert ranker["calibration_error"] < 3
+
+
+def test_a_draw_is_scored_by_its_mean_over_seeds():
+    days = pd.date_range("2024-03-04 08:00", periods=13)
+    rides = pd.DataFrame({"card": "a", "time": days, "origin": "A", "exit_time": days})
+    rides["exit_time"] += pd.Timedelta(minutes=20)
+    rides["destination"] = [*"BBC" * 4, "C"]  # eight trips to B and four to C, and then the test
+    journeys, last = Journeys.of(railnb.load(rides).trips), np.array([12])
+    for seed in range(3):
+        right, branch = marked(patterns.Patterns(seed), replay, journeys, last)
+        assert (right.item(), branch.item()) == (pytest.approx(1 / 3), 2)

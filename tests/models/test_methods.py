@@ -153,7 +153,7 @@ def test_rbf_by_hand_and_on_a_planted_curve():
         1 + 3 * np.exp(-0.5)
     )
     y = np.sin(np.arange(900) * 0.7) ** 3
-    fitted = network.fit_rbf(y, np.arange(6, 700), 0)
+    fitted = network.fit_rbf(y, np.arange(6, 700))
     assert np.abs(fitted.ahead(network.lagged(y)[700:900])[:, 0] - y[700:]).mean() < 0.05
 
 
@@ -205,7 +205,7 @@ def test_the_correction_recovers_a_planted_drift_from_the_baseline():
 def test_the_network_gains_on_arma_only_where_a_nonlinear_part_is_planted(bend, low, high):
     noise = np.random.default_rng(0).normal(size=3002)
     y = noise[2:] + 1.5 * (bend(noise[1:-1]) + bend(noise[:-2]))
-    hybrid, origins = Hybrid.fit(y, 2000, seed=0), np.arange(2000, 3000)
+    hybrid, origins = Hybrid.fit(y, 2000), np.arange(2000, 3000)
     linear, both = (
         np.mean((y[2000:] - f(origins, 1)[:, 0]) ** 2) for f in (hybrid.linear, hybrid.forecast)
     )
@@ -223,3 +223,11 @@ def test_splitting_pays_when_the_parts_are_planted_to_differ():
     split, direct = errors(drifting) + errors(jumpy), errors(drifting + jumpy)
     # The total's best error variance is 9 x (3 + sqrt 5) / 2, against 9 + 9 for the parts.
     assert split.var() / direct.var() == pytest.approx(4 / (3 + np.sqrt(5)), rel=0.07)
+
+
+def test_k_means_finds_planted_clusters_with_no_random_start():
+    middles = np.array([0.0, 10, 20])
+    x = np.repeat(middles, 50)[:, None] + np.random.default_rng(0).normal(0, 0.1, (150, 6))
+    found = network.k_means(x, 3)
+    assert np.allclose(found, middles[:, None], atol=0.1)
+    assert np.allclose(found, network.k_means(x[::-1], 3))

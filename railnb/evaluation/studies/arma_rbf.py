@@ -34,12 +34,12 @@ THREE_MODELS = ("ARMA-RBF", "ARMA", "RBF")
 class Pipeline:
     """The paper's steps, with a switch for each leak. All three models get the same inputs."""
 
-    seeds: range
     control: float = 0.8
     wavelet: str = "db4"  # "" for no denoising
     level: int = 4
     max_order: int = 0
     centres: int = CENTRES
+    start: int | None = None  # a seed, if k-means is to start from random rows
     against_denoised: bool = False
     random_split: bool = False
     settings_from_all_days: bool = False
@@ -63,7 +63,7 @@ class Pipeline:
         return denoiser.whole(y) if self.smooth_with_the_future else denoiser.past_only(y)
 
     def __call__(self, days: np.ndarray, train: int) -> Grids:
-        """For each model: its forecast, and how often it misses by over 10%, over the seeds."""
+        """For each model: its forecast, and where it misses by over 10%."""
         y, split = self.inputs(days, train), train * days.shape[1]
         learnt, scored = np.arange(LAGS, split), np.arange(len(y)) >= split
         if self.random_split:
@@ -80,21 +80,18 @@ class Pipeline:
         residuals = np.nan_to_num(residuals)
 
         def network(x: np.ndarray) -> np.ndarray:
-            # Each series draws its own starts, or all would share one seed's luck.
-            own = len(self.seeds) * int(np.nansum(days[0]))
-            fitted = (fit_rbf(x, learnt, own + seed, self.centres) for seed in self.seeds)
-            return np.array([each.ahead(lagged(x)[:-1])[:, 0] for each in fitted])
+            return fit_rbf(x, learnt, self.centres, self.start).ahead(lagged(x)[:-1])[:, 0]
 
         made = {
             "ARMA-RBF": y - residuals + network(residuals),
-            "ARMA": (y - residuals)[None],
+            "ARMA": y - residuals,
             "RBF": network(y),
         }
         truth = np.where(
             scored, mask_like(y, days.ravel()) if self.against_denoised else days.ravel(), np.nan
         )
-        grids = {"truth": truth} | {name: f.clip(0).mean(axis=0) for name, f in made.items()}
-        grids |= {f"{name} misses": outside_10(truth, f).mean(axis=0) for name, f in made.items()}
+        grids = {"truth": truth} | {name: f.clip(0) for name, f in made.items()}
+        grids |= {f"{name} misses": outside_10(truth, f) for name, f in made.items()}
         return {name: grid[train * days.shape[1] :] for name, grid in grids.items()}
 
 
@@ -105,6 +102,7 @@ PIPELINE_READINGS: dict[tuple[str, str], dict[str, Any]] = {
     ("ARMA's orders", "by AIC, up to 2"): {"max_order": 2},
     ("RBF's centres", "4, not 8"): {"centres": 4},
     ("RBF's centres", "16, not 8"): {"centres": 16},
+    **{("k-means' start", f"random rows, seed {seed}"): {"start": seed} for seed in range(3)},
 }
 
 

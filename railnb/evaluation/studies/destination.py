@@ -1,6 +1,9 @@
 """The destination paper: learn each card's patterns for a month, then guess at every tap-in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +11,19 @@ import pandas as pd
 from railnb.data.calendar import Calendar
 from railnb.data.trips import Trips
 from railnb.evaluation.claims import AS_PRINTED, FAIR, Reading, Study
-from railnb.evaluation.destinations import Predictions, day_start, predict_rows
+from railnb.evaluation.destinations import day_start
 from railnb.evaluation.protocol import Protocol
 from railnb.evaluation.significance import Effect, effect, points_apart
-from railnb.evaluation.studies.rolling import seeds_from
 from railnb.models.base import require
-from railnb.models.destination.history import MAX_HISTORY, SECONDS_A_DAY, Journeys, Taps, day_of
-from railnb.models.destination.interface import DestinationModel, nightly
+from railnb.models.destination.history import (
+    MAX_HISTORY,
+    SECONDS_A_DAY,
+    Journeys,
+    Network,
+    Taps,
+    day_of,
+)
+from railnb.models.destination.interface import DestinationModel, Result, nightly, replay
 from railnb.models.destination.most_frequent import MostFrequent
 from railnb.models.destination.patterns import Patterns
 
@@ -58,27 +67,48 @@ class Weeks:
         return journeys, np.flatnonzero(tested & (journeys.destination >= 0))
 
 
-def inside_training(
-    model: DestinationModel, journeys: Journeys, calendar: Calendar, rows: np.ndarray
-) -> Predictions:
-    """The leak: predict from histories that hold the whole month, the test trips included."""
-    network, answers = next(nightly(journeys, day_of(journeys.ended.max(keepdims=True)) + 1)), []
+def replay_inside(
+    function: Callable[[Taps, Network], Result], journeys: Journeys, rows: np.ndarray
+) -> tuple[np.ndarray, list[Result]]:
+    """The leak: `replay`, from histories that hold the whole month, the test trips included."""
+    network, results = next(nightly(journeys, day_of(journeys.ended.max(keepdims=True)) + 1)), []
     for some in np.array_split(rows, len(rows) // BATCH_TRIPS + 1):
         end = journeys.first_row[journeys.card[some] + 1]
         number = np.minimum(end - journeys.first_row[journeys.card[some]], MAX_HISTORY)
         owner = np.repeat(np.arange(len(some)), number)
         past = np.arange(len(owner)) + (end - np.cumsum(number))[owner]
         taps = Taps(journeys.time[some], journeys.origin[some], owner, *journeys.rows(past))
-        answers.append((*model.answer(taps, network), taps.history))
-    return Predictions(
-        model, journeys, calendar, rows, *map(np.concatenate, zip(*answers, strict=True))
+        results.append(function(taps, network))
+    return rows, results
+
+
+def marked(
+    model: DestinationModel, serve: Callable[..., Any], journeys: Journeys, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each trip was predicted rightly, and by which branch. `serve` is a kind of replay.
+
+    A draw gets its chance of being right, so that no verdict rests on a seed.
+    """
+    served, answers = serve(model.answer, journeys, rows)
+    top, _, branch = (
+        np.concatenate(each)[np.argsort(served)] for each in zip(*answers, strict=True)
     )
+    right = (top[:, 0] == journeys.destination[rows]).astype(float)
+    if isinstance(model, Patterns) and model.draw:
+        drawn = rows[branch == model.branches.index("draw")]
+        if len(drawn):
+            served, parts = serve(model.fitting, journeys, drawn)
+            fitting = np.concatenate(parts)
+            true = fitting[np.arange(len(served)), journeys.destination[served]]
+            right[np.searchsorted(rows, served)] = true / fitting.sum(axis=1)
+    return right, branch
 
 
 def outcomes(weeks: Weeks, model: Patterns) -> pd.DataFrame:
     """A row for each test trip, and for each way to predict it whether that was right."""
     bayes, parts = replace(model, min_points=NEVER), []
     variants: dict[str, DestinationModel] = {
+        "paper": model,
         "bayes": bayes,
         "most frequent": MostFrequent(),
         "one classifier": replace(model, own_trips=False),
@@ -90,29 +120,20 @@ def outcomes(weeks: Weeks, model: Patterns) -> pd.DataFrame:
         (journeys, rows), start = weeks.journeys(fold), day_start(fold[0])
         if not len(rows):
             continue
-        seeded = [replace(model, seed=seed) for seed in seeds_from(model.seed)]
-        draws = [predict_rows(each, journeys, weeks.calendar, rows, start) for each in seeded]
-        runs = {
-            name: predict_rows(each, journeys, weeks.calendar, rows, start)
-            for name, each in variants.items()
+        frozen, one_week = partial(replay, frozen_at=start), weeks.journeys(fold, 7)
+        runs = {name: marked(each, frozen, journeys, rows) for name, each in variants.items()} | {
+            "online": marked(model, replay, journeys, rows),
+            "online bayes": marked(bayes, replay, journeys, rows),
+            "inside": marked(model, replay_inside, journeys, rows),
+            "one week": marked(model, frozen, *one_week),
+            "inside, one week": marked(model, replay_inside, *one_week),
         }
-        runs["online"] = predict_rows(model, journeys, weeks.calendar, rows)
-        runs["online bayes"] = predict_rows(bayes, journeys, weeks.calendar, rows)
-        leaks = [inside_training(each, journeys, weeks.calendar, rows) for each in seeded]
-        runs["inside"] = leaks[0]
-        short, same = weeks.journeys(fold, 7)
-        runs["one week"] = predict_rows(model, short, weeks.calendar, same, start)
-        runs["inside, one week"] = inside_training(model, short, weeks.calendar, same)
         time = journeys.time[rows]
-        columns = {"day": time // SECONDS_A_DAY, "minute": time % SECONDS_A_DAY // 60}
-        columns |= {"workday": draws[0].outcomes["day type"] == "workday"}
-        columns |= {
-            "paper": np.mean([run.outcomes.right for run in draws], axis=0),
-            "paper branch": draws[0].branch,
-        }
-        columns |= {name: run.outcomes.right for name, run in runs.items()}
-        columns["inside"] = np.mean([run.outcomes.right for run in leaks], axis=0)
-        columns |= {f"{name} branch": runs[name].branch for name in ("inside", "online", "wider")}
+        days, day = np.unique(time // SECONDS_A_DAY, return_inverse=True)
+        columns = {"day": days[day], "minute": time % SECONDS_A_DAY // 60}
+        columns["workday"] = weeks.calendar.workdays(pd.to_datetime(days, unit="D"))[day]
+        for name, (right, branch) in runs.items():
+            columns |= {name: right, f"{name} branch": branch}
         parts.append(pd.DataFrame(columns))
     require(parts, "It needs trips both before and in the test days.")
     return pd.concat(parts, ignore_index=True)

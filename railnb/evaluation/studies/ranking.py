@@ -120,8 +120,9 @@ class Ranking:
         if not np.isfinite(y).any():
             return
         for name, (mean, lower, upper) in bands.items():
-            empty = np.full((3, *self.series.values.shape[:2]), np.nan)
-            sums = self.sums.setdefault((title, h), {}).setdefault(name, empty)
-            sums[:, :, fold] = by_day(
+            sums = self.sums.setdefault((title, h), {})
+            if name not in sums:
+                sums[name] = np.full((3, *self.series.values.shape[:2]), np.nan)
+            sums[name][:, :, fold] = by_day(
                 np.abs(y - mean), (lower <= y) & (y <= upper), np.ones(y.shape)
             )

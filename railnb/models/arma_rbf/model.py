@@ -31,12 +31,10 @@ class Hybrid:
     rbf: Rbf
 
     @classmethod
-    def fit(cls, y: np.ndarray, train: int, seed: int, max_order: int = 0) -> "Hybrid":
+    def fit(cls, y: np.ndarray, train: int, max_order: int = 0) -> "Hybrid":
         level = float(y[:train].mean())
         arma = choose_arma(y[:train] - level, max_order).append(y[train:] - level)
-        return cls(
-            level, arma, fit_rbf(np.nan_to_num(arma.residuals), np.arange(LAGS, train), seed)
-        )
+        return cls(level, arma, fit_rbf(np.nan_to_num(arma.residuals), np.arange(LAGS, train)))
 
     def linear(self, origins: np.ndarray, horizon: int) -> np.ndarray:
         return self.level + self.arma.forecast_from(origins, horizon)[0]
@@ -91,7 +89,7 @@ class ArmaRbf(Forecaster):
         y, origins = y[active[0] :], origins - active[0] * per_day
         denoiser = learn_denoiser(y[: last - active[0]], self.control, self.wavelet, self.level)
         smooth = denoiser.past_only(without_gaps(y)[: origins[-1]])
-        hybrid = Hybrid.fit(smooth, origins[0], self.seed, self.max_order)
+        hybrid = Hybrid.fit(smooth, origins[0], self.max_order)
         past = np.arange(LAGS, origins[0])
         actual = past_actuals(y.ravel(), past, horizon, origins[0])
         band = with_interval(

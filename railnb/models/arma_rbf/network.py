@@ -19,13 +19,19 @@ def lagged(y: np.ndarray) -> np.ndarray:
     return sliding_window_view(np.pad(y, (LAGS, 0)), LAGS)
 
 
-def k_means(x: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Start from random rows. Ten times, move each centre to the mean of the rows nearest it."""
-    drawn = x[np.random.default_rng(seed).permutation(len(x))[: 20 * size]]
-    distinct = np.sort(np.unique(drawn.sum(axis=1).round(4), return_index=True)[1])
+def k_means(x: np.ndarray, size: int, seed: int | None = None) -> np.ndarray:
+    """Ten times, move each centre to the mean of the rows nearest it.
+
+    The centres start at rows spread evenly through the order of their sums, so that no result
+    rests on a lucky draw. With a `seed`, they start at random rows.
+    """
+    distinct = np.unique(x.sum(axis=1).round(4), return_index=True)[1]
     require(len(distinct) > size, "the series varies too little for an RBF network")
+    if seed is not None:
+        distinct = np.random.default_rng(seed).permutation(distinct)
+    starts = [part[len(part) // 2] for part in np.array_split(distinct, size)]
     with warnings.catch_warnings(action="ignore"):  # a centre with no rows stays where it is
-        return np.asarray(kmeans2(x, drawn[distinct[:size]], iter=10, minit="matrix")[0])
+        return np.asarray(kmeans2(x, x[starts], iter=10, minit="matrix")[0])
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Rbf:
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, x: np.ndarray, y: np.ndarray, size: int, seed: int) -> "Rbf":
+    def fit(cls, x: np.ndarray, y: np.ndarray, size: int, seed: int | None = None) -> "Rbf":
         """k-means centres; reconstructed widths, the mean distance to the two nearest centres."""
         centres = k_means(x, size, seed)
         widths = np.sort(cdist(centres, centres), axis=1)[:, 1:3].mean(axis=1)
@@ -56,6 +62,6 @@ class Rbf:
         return x[:, LAGS:]
 
 
-def fit_rbf(y: np.ndarray, steps: np.ndarray, seed: int, size: int = CENTRES) -> Rbf:
+def fit_rbf(y: np.ndarray, steps: np.ndarray, size: int = CENTRES, seed: int | None = None) -> Rbf:
     """Learn y[t] from its last values, at these steps."""
     return Rbf.fit(lagged(y)[steps], y[steps], size, seed)

@@ -112,11 +112,11 @@ class Patterns(DestinationModel):
     draw: bool = True  # False takes the likeliest of several matches
     own_trips: bool = True  # False makes naive Bayes one classifier for all riders
 
+    def fitting(self, taps: Taps, network: Network) -> np.ndarray:
+        return matches(taps, network.size, self.eps, self.min_points)
+
     def answer(self, taps: Taps, network: Network) -> Answer:
-        scores, fitting = (
-            naive_bayes(taps, network, self.own_trips),
-            matches(taps, network.size, self.eps, self.min_points),
-        )
+        scores, fitting = naive_bayes(taps, network, self.own_trips), self.fitting(taps, network)
         probability, number = scores.max(axis=1), (fitting > 0).sum(axis=1)
         rows = np.flatnonzero(number)
         share = fitting[rows] / fitting[rows].sum(axis=1, keepdims=True)

@@ -8,6 +8,7 @@ from railnb.data.city import City
 from railnb.data.counts import NETWORK, Counts
 from railnb.gaps import mask_like, mean_of
 
+FULL_WEEK = 4  # the workdays that a week needs to label its riders, or to be tested
 REGULAR_TAPS = """
 WITH taps AS (                      -- each workday tap, with its service day and week
     SELECT card, time, origin, day, date_trunc('week', day) AS week
@@ -42,11 +43,18 @@ def paper_weeks(counts: Counts, test_from: str = "") -> tuple[np.ndarray, np.nda
     """The workdays of three weeks to train on and of the next to test on, by default the last."""
     week, works = week_of(counts), counts.workday
     sizes = np.bincount(week[works], minlength=1)
-    last = int(np.flatnonzero(sizes >= min(4, sizes.max()))[-1])
+    last = int(np.flatnonzero(sizes >= min(FULL_WEEK, sizes.max()))[-1])
     last = week[days_between(counts.days, test_from, None)[0]] if test_from else last
     return np.flatnonzero(works & (week >= last - 3) & (week < last)), np.flatnonzero(
         works & (week == last)
     )
+
+
+def labelled_training_days(counts: Counts) -> int:
+    """How many of the paper's training days come after a week that can label their cards."""
+    train, week = paper_weeks(counts)[0], week_of(counts)
+    full = np.flatnonzero(np.bincount(week, counts.workday) >= FULL_WEEK)
+    return int((week[train] > full[0]).sum()) if len(full) else 0
 
 
 def regular_counts(city: City, threshold: int, weeks_back: int = 1) -> np.ndarray:
