@@ -78,8 +78,9 @@ page = Page("cloud", source)
 # %% [markdown]
 # ## A look at the data
 #
-# The method rests on one observation: each workday is nearly a copy of the last. Days off have
-# another shape, so the paper models them apart and reports only workdays. We do the same.
+# The method rests on one observation: each workday is nearly a copy of the last. The paper finds
+# that days off have another shape, so it models them apart and reports only workdays. We test
+# only workdays too.
 #
 # We set one workday aside and call its counts `today`. Those before 09:00 are known, and the rest
 # are to be forecast. `history` holds up to eight workdays before it, and `mean_day` is their
@@ -107,8 +108,9 @@ for name, colour, works in (("workdays", 0, True), ("days off", 1, False)):
         )
 page.figure(
     axes,
-    f"One week at {line.labels[0]}, with a line for each day. The closer the lines "
-    "of one colour lie, the better any method built on earlier days can do.",
+    f"{line.days[week[0]].date()} to {line.days[week[-1]].date()} at "
+    f"{line.labels[0]}, with a line for each day. The closer the workdays lie, "
+    "the better any method built on earlier days can do.",
 )
 
 # %% [markdown]
@@ -202,11 +204,13 @@ bells, heights = peak_transform(mean_day)
 # %% tags=["hide-input"]
 curves = heights * bell(slots[:, None], bells.ex, bells.en)
 axes = plots.day(line, {"mean day": mean_day, "sum of bells": curves.sum(axis=1)})
-axes.plot(line.minutes, curves, color=plots.GREY, linewidth=0.7)
+fine = np.linspace(0, line.per_day - 1, 1000)
+smooth = heights * bell(fine[:, None], bells.ex, bells.en)
+axes.plot(line.start + line.slot * fine, smooth, color=plots.GREY, linewidth=0.7)
 page.figure(
     axes,
-    f"The mean day as {len(heights)} bells, in grey. The tall ones are the peaks "
-    "that anyone would name. The low ones only patch what those leave.",
+    f"The mean day as {len(heights)} bells, in grey. The tallest stands on the "
+    "day's peak, and each lower one fills part of what the taller ones leave.",
 )
 
 # %% [markdown]
@@ -242,7 +246,6 @@ assert np.allclose(promote(twins, np.ones(2), 1)[0], [[1], [1.68], [0]], atol=0.
 times, _ = promote(bells, heights, concepts)
 
 # %% tags=["hide-input"]
-fine = np.linspace(0, line.per_day - 1, 400)
 axes = plots.clock("Certainty")
 axes.plot(line.start + line.slot * fine, bell(fine[:, None], times.ex, times.en))
 page.figure(
@@ -323,13 +326,15 @@ for edge in np.flatnonzero(np.diff(clock.fired)):
 page.figure(
     axes,
     "What the rules make of the day that they were built from. Between two grey "
-    "lines one rule fires, and draws two nearly straight pieces that meet at its centre.",
+    "lines one rule fires, and draws a nearly straight piece on each side of its "
+    "centre. Where the mean day is hidden, the rules match it.",
 )
 
 # %% [markdown]
 # Notice what has happened. The rules are a compressed copy of the mean day. Any gap between the
 # two curves is an error that the method makes before it has seen anything new. One safeguard
-# remains: a straight piece can overshoot, so no rule may go below the quietest slot on its side.
+# remains: a straight piece can overshoot, even to below zero. So in a forecast, unlike in this
+# figure, no rule may go below the quietest slot on its side.
 #
 # ## Step 4: bring in today
 #
@@ -337,8 +342,8 @@ page.figure(
 # and merges this *trend cloud* $R$ with the rule's cloud $H$.
 #
 # Taken literally, the trend at 09:00 is the mean of the morning peak, and merging it would drag
-# the quiet hours up towards it. So we reconstruct it from *ratios*: each of the last three hours'
-# counts over what the rules said of it. The trend's $Ex_R$ is then near 1 on a usual day. It gets
+# the quiet hours up towards it. So we reconstruct it from *ratios*: each count of the last three
+# hours over what the rules said of it. The trend's $Ex_R$ is then near 1 on a usual day. It gets
 # the weight $w$, which is large when the ratios agree with each other:
 #
 # $$
@@ -423,7 +428,7 @@ page.say(
     "The paper offers the spread of the drops as an interval. With He a tenth of "
     f"En, their middle 90% holds {inside.mean():.0%} of this day's counts. Drops "
     "measure how vague the concepts are, not how wrong the forecast may be, so "
-    "the model `cloud` takes its interval from past errors."
+    "our cloud model takes its interval from past errors."
 )
 
 # %% [markdown]
@@ -434,8 +439,9 @@ page.say(
 # workday both ways: **as printed**, with the leak, and **fair**, without it.
 #
 # The paper does not give its ARIMA's orders, so we choose them by AIC and forecast from the same
-# origin. That rival knows nothing of the evening peak. We add two that do: a seasonal ARIMA, and
-# the profile.
+# origin. That rival is not told that days repeat, and can at best imitate the peaks with a wave.
+# We add two that are told: a seasonal ARIMA, and the [profile](toolbox.ipynb#three-baselines), a
+# weighted mean of earlier days.
 
 # %%
 study = paper.study(page.city.counts, protocol, model, station)
@@ -446,6 +452,11 @@ page.evidence(
     "Saved is the per cent of ARIMA's MAE, with its 95% interval. The paper "
     "prints a MAPE of 3.33% for its own line.",
 )
+if study.scores.MAPE.max() > 100:
+    page.say(
+        "A MAPE above 100% is no misprint. In a nearly empty slot, as at closing "
+        "time, a forecast can be many times the count. The verdicts use MAE."
+    )
 page.verdicts(study)
 
 # %% [markdown]
@@ -455,9 +466,9 @@ page.verdicts(study)
 page.findings(study, "arima", "baseline")
 
 # %% [markdown]
-# Read the two claims together. A rival with no daily shape is easy to beat, so the first says
-# little about clouds. The second asks whether they add anything to the mean of earlier days, from
-# which they were made. [Findings](findings.ipynb) weighs the evidence.
+# Read the two claims together. A rival that is not told the daily shape is easy to beat, so the
+# first says little about clouds. The second asks whether they add anything to the mean of
+# earlier days, from which they were made. [Findings](findings.ipynb) weighs the evidence.
 #
 # ## How much do our guesses matter?
 #
@@ -496,15 +507,17 @@ page.say(
 
 # %% tags=["solution"]
 gaps = {}
-for number in (3, 6, 9, 15):
+for wanted in (3, 6, 9, 15):
+    number = min(wanted, len(heights))
     other = Clock.read(promote(bells, heights, number)[0], line.per_day, noise)
     gaps[number] = np.abs(
         fire(*flow_cloud(mean_day, other), other) - mean_day
     ).mean()
 page.say(
-    ", ".join(f"{gap:,.1f} with {n}" for n, gap in gaps.items())
-    + f". There are only {len(heights)} bells to merge. At best the rules return "
-    "the mean day itself, so more concepts bring them nearer to it, not past it."
+    "The gap in passengers is "
+    + "; ".join(f"{gap:,.1f} with {n} concepts" for n, gap in gaps.items())
+    + f". The limit is {len(heights)} concepts, one for each bell. At best the "
+    "gap is zero, and the rules return the mean day itself."
 )
 
 # %% [markdown]
@@ -520,7 +533,8 @@ tried = {
 }
 mae = {name: np.nanmean(np.abs(today[nine:] - f)) for name, f in tried.items()}
 page.say(
-    "; ".join(f"{name}: {error:,.1f}" for name, error in mae.items())
+    "The MAE is "
+    + "; ".join(f"{error:,.1f} for the {name}" for name, error in mae.items())
     + f". The {min(mae, key=mae.get)} wins on this day. "
     "One day is an anecdote, which is why the verdicts use them all."
 )
