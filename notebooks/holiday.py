@@ -121,16 +121,14 @@ used = counts.on(np.r_[pair.old_week, pair.old, pair.new_week, pair.new])
 row = counts.labels.index(label := used.pick(station).labels[0])
 busiest = np.argsort(-np.nansum(new, axis=(1, 2)), kind="stable")
 three = list(dict.fromkeys([row, *busiest]))[:3]
+titles = [counts.labels[each] for each in three]
 
 
-def at_three_stations(
-    curves: dict[str, np.ndarray], days: object = during
-) -> object:
-    titles = [counts.labels[each] for each in three]
+def at_three_stations(curves: dict[str, np.ndarray]) -> object:
     for each, axes in zip(
         three, plots.panels(titles, "Day", plots.flow_label(counts)), strict=True
     ):
-        plots.days(days, {name: y[each] for name, y in curves.items()}, on=axes)
+        plots.days(during, {name: y[each] for name, y in curves.items()}, on=axes)
     return axes
 
 
@@ -141,7 +139,7 @@ page.table(
 )
 page.figure(
     at_three_stations({"this year": new, "a year before": old}),
-    "The two holidays at busy stations. The method needs the shapes to be alike. "
+    "The holiday in both years. The method needs the shapes to be alike. "
     "It does not mind if one curve is higher throughout.",
 )
 
@@ -181,14 +179,15 @@ axes.axhline(1, color=plots.GREY)
 page.figure(
     axes,
     f"Last year's coefficients at {label}. Above the line, the holiday was busier "
-    "than the week before it. Spikes come from slots that are usually quiet.",
+    "than the week before it. A slot that is usually quiet can give a spike, as "
+    "its count is divided by a small number.",
 )
 
 # %% [markdown]
 # ## Step 2: the baseline
 #
-# The city has grown since last year, and this year's ordinary days show by how much. So multiply
-# by $m_k$, the slot's mean over the seven days before *this* holiday:
+# Traffic may have grown or shrunk since last year, and this year's ordinary days show by how
+# much. So multiply by $m_k$, the slot's mean over the seven days before *this* holiday:
 #
 # $$
 # b_{d,k} = c_{d,k}\, m_k. \tag{2}
@@ -231,9 +230,14 @@ test_day = min(2, len(pair.new) - 1)
 errors, split = (new - baseline).reshape(len(new), -1), test_day * counts.per_day
 change = np.diff(errors[row, :split])
 
+
 # %% tags=["hide-input"]
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 top, bottom = plots.panels(
-    ["The differenced error, in passengers", "Its correlogram"],
+    ["The change in error (passengers)", "Its correlogram"],
     "Lag (slots)",
     "Change, or correlation",
     height=1.9,
@@ -248,14 +252,20 @@ page.figure(
     "related to the one that many slots earlier. Bars inside the grey band could be chance.",
 )
 first_bar, p = bottom.patches[0].get_height(), unit_root_p(change)
-meaning = (
-    "A slot that is high by chance makes the change into it too high and the "
-    "change out of it too low. A moving-average term captures that"
-    if first_bar < 0
-    else "So a change tends to carry on into the next slot. An autoregressive term captures that"
-)
+if abs(first_bar) < 1.96 / np.sqrt(np.isfinite(change).sum()):
+    meaning = "That is inside the grey band, so it could be chance"
+elif first_bar < 0:
+    meaning = (
+        "A slot that is high by chance makes the change into it too high and the "
+        "change out of it too low. A moving-average term captures that"
+    )
+else:
+    meaning = (
+        "So a change tends to carry on into the next slot. An autoregressive "
+        "term captures that"
+    )
 page.say(
-    f"The first bar is {first_bar:.2f}. {meaning}. The ADF test gives p = {p:.3f}, "
+    f"The first bar is {first_bar:.2f}. {meaning}. The ADF test gives {p_text(p)}, "
     "so at the paper's level of 0.01 the differenced error "
     f"{'is' if p < 0.01 else 'cannot be called'} stationary."
 )
@@ -331,12 +341,14 @@ assert example.variances(np.array([20.0]), np.array([1]), 1).item() == 160
 garch = fit_garch(fitted.residuals)
 
 # %% tags=["hide-input"]
+arch_p = arch_p_value(fitted.residuals)
 terms = ", ".join(f"{value:.2f}" for value in fitted.params[:-1])
 page.say(
     f"Fitted at {label}: the ARIMA's coefficients (φ, then θ) are "
     f"{terms or 'none'}, and σ²(t) = {garch.omega:,.1f} + {garch.alpha:.2f} "
-    f"a²(t−1) + {garch.beta:.2f} σ²(t−1). Engle's test gives p = "
-    f"{arch_p_value(fitted.residuals):.3f}."
+    f"a²(t−1) + {garch.beta:.2f} σ²(t−1). Engle's test gives "
+    f"{p_text(arch_p)}, so the paper would "
+    + ("use GARCH here." if arch_p < ARCH_LEVEL else "keep the variance constant.")
 )
 sigma = np.sqrt(garch.variances(fitted.residuals, np.arange(split), 1))
 axes = plots.days(
@@ -345,8 +357,8 @@ axes = plots.days(
 plots.band(axes, -1.645 * sigma, 1.645 * sigma)
 page.figure(
     axes,
-    "The surprises on the training days. If the band swells after large ones, "
-    "GARCH has found clusters. If it stays level, it has not.",
+    "The surprises on the training days, with GARCH's interval, drawn whatever the "
+    "test says. The larger α is, the more the band swells after a large surprise.",
 )
 
 
@@ -360,12 +372,14 @@ def p_value(error: np.ndarray) -> float:
 p_values = pd.Series([p_value(error[:split]) for error in errors]).dropna()
 axes = plots.axes("p-value of Engle's test", "Stations")
 axes.hist(p_values, np.linspace(0, 1, 11), edgecolor="white")
+axes.axvline(ARCH_LEVEL, color=plots.GREY)
+axes.locator_params(axis="y", integer=True)
 page.figure(
     axes,
-    "The first bar holds the stations with an ARCH effect: "
-    f"{(p_values < ARCH_LEVEL).sum()} of {len(p_values)}, each on {split} points. "
-    "With no effect anywhere, the bars would be level. The paper finds 75 of 93, "
-    "on 138 points.",
+    "Left of the line, the test finds an ARCH effect: at "
+    f"{(p_values < ARCH_LEVEL).sum()} of {len(p_values)} stations, each on {split} "
+    "points. Chance alone would put about one in ten there. The paper finds 75 of "
+    "93, on 138 points.",
 )
 
 # %% [markdown]
@@ -386,18 +400,19 @@ corrected = run(HolidayModel(order=tuple(order)), horizon)
 mean, lower, upper = corrected.band(during.days)
 
 # %% tags=["hide-input"]
-day = slice(test_day, test_day + 1)
 curves = {
-    "actual": new[:, day],
-    "corrected": mean[:, day],
-    "baseline": baseline[:, day],
+    "actual": new[:, test_day],
+    "corrected": mean[:, test_day],
+    "baseline": baseline[:, test_day],
 }
-axes = at_three_stations(curves, during.on(day))
-for each, panel in zip(three, axes.figure.axes, strict=True):
-    plots.band(panel, lower[each, day], upper[each, day])
+panels = plots.panels(titles, "Time of day", plots.flow_label(counts))
+for each, panel in zip(three, panels, strict=True):
+    plots.draw(panel, counts.minutes, {name: y[each] for name, y in curves.items()})
+    plots.band(panel, lower[each, test_day], upper[each, test_day])
 page.figure(
-    axes,
-    "The test day, one slot ahead. Wherever the baseline strays from the counts, "
+    plots.on_the_clock(panels[-1]),
+    f"The test day, {during.days[test_day].date()}, one slot ahead. Wherever the "
+    "baseline strays from the counts, "
     "watch whether the corrected line follows them back, a slot late.",
 )
 
@@ -411,16 +426,25 @@ stations = stations.query("passengers > 0").sort_values(
     "passengers", ascending=False, kind="stable"
 )
 axes = plots.axes("Passengers on the test day", "MAPE (%)")
-for name in ("baseline", "corrected"):
+for name in ("corrected", "baseline"):
     axes.plot(stations.passengers, stations[f"{name} MAPE"], ".", label=name)
 plots.log_x(axes)
-axes.set_ylim(0, 1.5 * stations.iloc[:, 1:].quantile(0.95).max() + 1)
+mapes = stations.iloc[:, 1:].to_numpy()
+ceiling = 1.5 * np.nanquantile(mapes, 0.95) + 1
+axes.set_ylim(0, ceiling)
 page.figure(
     axes,
-    "A pair of dots for each station; the most extreme are off the top. Counting "
-    "noise alone makes percentage errors larger on the left, where stations are quiet.",
+    f"A pair of dots for each station. Dots off the top: {(mapes > ceiling).sum()}. "
+    "Counting noise alone tends to make percentage errors larger on the left, "
+    "where stations are quiet.",
 )
-page.table("stations", stations, "The same figures, on this one test day.", rows=6)
+page.table(
+    "stations",
+    stations,
+    "The same figures, busiest first. They cover all hours of this one day, so a "
+    "single nearly empty slot can make a MAPE huge.",
+    rows=6,
+)
 
 # %% [markdown]
 # Is the comparison even? The correction has seen the previous slot, and the baseline has not. So
@@ -444,9 +468,14 @@ mae = pd.DataFrame(
     }
 ).T
 page.figure(
-    plots.lines(mae, "Horizon (minutes)", "MAE (passengers)"),
+    plots.lines(
+        mae[["corrected", "baseline", "last value"]],
+        "Horizon (minutes)",
+        "MAE (passengers)",
+    ),
     "All stations, on this holiday from its second day. The baseline uses no "
-    "recent counts, so its line is nearly flat. The correction is worth having "
+    "recent counts, so its line moves only because a longer horizon leaves out the "
+    "first few slots. The correction is worth having "
     "only where its line lies below both others.",
 )
 page.table("by-horizon", mae.rename_axis("minutes"), "The same errors as numbers.")
@@ -457,7 +486,8 @@ table = pd.DataFrame({name: each.scores().loc[1] for name, each in both.items()}
 page.table(
     "intervals",
     table[["coverage", "interval_score"]].rename_axis("variance"),
-    "The paper does not score its 90% intervals, so we do. A lower interval score is better.",
+    "The paper does not score its 90% intervals, so we do. Coverage should be near "
+    "90, and a lower interval score is better.",
 )
 
 # %% [markdown]
@@ -465,9 +495,10 @@ page.table(
 #
 # Now we leave the pictured holiday and take every one that the data holds twice. **As printed**,
 # we train on two days and score the third. The **fair** run scores every day after the first,
-# each with a fit on the days before it. The two runs cover different days, so their gains differ.
-# Both score MAPE from 06:00 to 22:00, since a percentage of a near-empty slot says nothing. The
-# table of scores has those hours too, while the verdicts by MAE use all hours.
+# each with a fit on the days before it. The two runs cover different days, so their gains
+# differ. Both score MAPE from 06:00 to 22:00, since a percentage of a near-empty slot says
+# nothing. The table of scores has those hours too, while the verdicts by MAE use all hours. So a
+# gain in the table can differ from its verdict's.
 #
 # To ask whether a holiday's shape repeats, we give away each day's true total, and spread it over
 # the slots by last year's shape or by a rival shape. Engle's test has little power on fewer
@@ -529,10 +560,10 @@ padded = np.pad(coefficient, ((0, 0), (0, 0), (1, 1)), "edge")
 smooth = (padded[..., :-2] + coefficient + padded[..., 2:]) / 3
 loss = np.abs(new - baseline)
 gain = saving(np.abs(new - scaling.baseline(smooth, new_week)), loss)
-page.judge("The smoothed baseline", "the paper's", gain)
+page.judge("The smoothed baseline", "the paper's baseline", gain)
 page.say(
     "Smoothing removes noise, but it also blunts real peaks. Short slots have "
-    "more of the first, and long slots more of the second."
+    "more noise to remove, and long slots more shape to lose."
 )
 
 # %% [markdown]
