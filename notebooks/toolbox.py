@@ -95,18 +95,27 @@ curves = {
     name: run.on(counts.days)[row, counts.days.get_loc(day)]
     for name, run in runs.items()
 }
-axes = plots.day(one, {"actual": one.values[0, counts.days.get_loc(day)]} | curves)
-page.figure(axes, f"One slot ahead at {one.labels[0]} on {day.date()}.")
+counted = one.values[0, counts.days.get_loc(day)]
+panels = plots.panels(list(curves), "Time of day", plots.flow_label(counts))
+for panel, curve in zip(panels, curves.values(), strict=True):
+    plots.draw(panel, counts.minutes, {"actual": counted, "forecast": curve})
+page.figure(
+    plots.on_the_clock(panels[-1]),
+    f"Each baseline, one slot ahead, at {one.labels[0]} on {day.date()}. The "
+    "brackets say whether entries (in) or exits (out) are counted.",
+)
 
 # %% [markdown]
-# The last value is the grey curve moved one slot to the right, so it is most wrong where the flow
-# is steepest. Last week's curve has the right timing, but brings last week's chance bumps with
-# it. The profile averages such bumps away.
+# The last value is the grey curve moved one slot to the right, so it is most wrong where the
+# flow is steepest. Last week's curve has the right timing, but brings last week's chance bumps
+# with it. The profile averages over more days, which damps those bumps and keeps the ones that
+# come every day.
 #
 # ## Scores
 #
-# A **cell** is one slot of one day in one series: one count to forecast. Its error is
-# $e_t = y_t - f_t$. With a bar for the mean over all test cells,
+# A **series** is the entries, or the exits, of one station. A **cell** is one slot of one day in
+# one series: one count to forecast. Its error is $e_t = y_t - f_t$. With a bar for the mean over
+# all test cells,
 #
 # $$
 # \begin{aligned}
@@ -123,9 +132,9 @@ page.figure(axes, f"One slot ahead at {one.labels[0]} on {day.date()}.")
 #   $y_t = 0$, so we leave those cells out and count them. **WMAPE** is the total error as a
 #   percentage of the total flow, and has neither problem.
 # - **MASE** divides each error by the MAE of "same as yesterday" on that series' training days.
-# - **R²** is $1 - \overline{e^2} / \text{Var}(y)$. Rush hours make the variance huge, so almost
-#   anything scores well.
-# - **Within 10** is the share of non-zero cells with $|e_t| \le 0.1\,y_t$.
+# - **R²** is $1 - \overline{e^2} / \text{Var}(y)$. Rush hours and big stations make the variance
+#   huge, so almost anything scores well.
+# - **Within 10** is the per cent of non-zero cells with $|e_t| \le 0.1\,y_t$.
 #
 # **By hand.** The counts are 10 and 190, and the forecasts 15 and 185. Both errors have size 5,
 # so MAE and RMSE are 5. MAPE is $(50 + 2.6) / 2 = 26.3\%$, nearly all from the quiet slot. WMAPE
@@ -155,16 +164,16 @@ page.table("by-horizon", by_horizon, "MAE by horizon.")
 
 # %% [markdown]
 # The two rules that look at earlier days ignore today, so their lines are nearly flat. The last
-# value depends on the horizon, because the flow has longer to move away from it. So a score means
-# nothing without its horizon, and not every paper states it.
+# value tends to get worse with the horizon, because the flow has longer to move away from it. So
+# a score means nothing without its horizon, and not every paper states it.
 #
 # ## The rolling protocol
 #
 # One week can be lucky. Every verdict in this book therefore uses all the days that it can, by
 # one **rolling protocol**:
 #
-# 1. The first eighth of the data, but between two and eight weeks and at most half, are the
-#    **early days**. They are never tested. Any choice of ours was made on them.
+# 1. The **early days** are the first eighth of the data, but between two and eight weeks, and at
+#    most half. They are never tested. Any choice of ours was made on them.
 # 2. Every later *ordinary day* is tested. That leaves out holidays, days with many counts
 #    missing, and any period that the city file marks as disrupted.
 # 3. The test days are cut into **folds**. Each model is fitted afresh before each fold, on
@@ -223,7 +232,7 @@ errors = {name: np.abs(actual - f) for name, f in forecasts.items()}
 gain = saving(errors["profile"], errors["last-week"])
 
 # %% tags=["hide-input"]
-page.judge("In this week, the profile", "last week", gain)
+page.judge("In this week, the profile", "last week's count", gain)
 page.table(
     "comparison",
     compare(actual, forecasts, "last-week"),
@@ -236,9 +245,11 @@ page.table(
 # claimed side of zero, *does not hold* if it is all on the other side, and is otherwise
 # *inconclusive*. With fewer than three days it *cannot be tested*. Where a paper prints a gain,
 # we also say whether the interval *reaches* that size or *rules it out*. Reaching it means only
-# that it may be true. A paper's one or two main claims are **primary**. A note that a verdict
+# that it may be true.
+#
+# A paper's one or two main claims are **primary**. A note that a verdict
 # *changes with* some step means that another guess at that step gives another verdict. The
-# *stored audit* is all these tests, run beforehand on the real cities.  e rule's **power** is its
+# *stored audit* is all these tests, run beforehand on the real cities. The rule's **power** is its
 # chance of saying *holds* when the claim is true. The scoreboard [puts the rule itself on
 # trial](scoreboard.ipynb#the-rule-on-trial).
 #
@@ -257,7 +268,7 @@ for i, d in enumerate(test):
 
 # %% tags=["hide-input"]
 gained = saving(np.abs(actual - leaky), np.abs(actual - honest))
-page.say(f"The leak saves {gained.estimate:.0f}% of the honest mean's error.")
+page.say(f"The leak saves {gained.estimate:.1f}% of the honest mean's error.")
 
 # %% [markdown]
 # The leaking mean holds a share of the very count that it forecasts, so its gain would vanish in
@@ -309,7 +320,13 @@ page.say(
 # %% tags=["solution"]
 blend = (forecasts["profile"] + forecasts["last-value"]) / 2
 for name in ("profile", "last-value"):
-    page.judge("The blend", name, saving(np.abs(actual - blend), errors[name]))
+    effect = saving(np.abs(actual - blend), errors[name])
+    page.judge("The blend", f"the {name} baseline", effect)
+page.say(
+    "It beats both only if both sentences say so. Averaging pays when two rules "
+    "are about equally good and make different mistakes. If one is much worse, "
+    "it drags the blend down."
+)
 
 # %% [markdown]
 # Next, [Time series from scratch](time-series.ipynb) builds the model that most of the papers
