@@ -19,8 +19,9 @@
 # ## Residuals
 #
 # A **time series** is a list of values in time order, $y_1, y_2, \dots$ Ours is the hourly count
-# at an invented station, which is open $s = 16$ hours a day. Its riders follow the same daily
-# shape, and on top of that come spells that are busier or quieter than usual.
+# at an invented station, which is open $s = 16$ hours a day, so a **slot** is an hour. Its
+# riders follow the same daily shape, and on top of that come spells that are busier or quieter
+# than usual.
 
 # %%
 import numpy as np
@@ -50,7 +51,7 @@ from railnb.models.sarima import unit_root_p
 from railnb.publish import plots
 from railnb.publish.page import Page
 from statsmodels.stats.diagnostic import acorr_ljungbox
-from statsmodels.tsa.stattools import acf
+from statsmodels.tsa.stattools import acf, pacf
 
 page = Page("time-series")
 page.simulated = True
@@ -105,20 +106,22 @@ plots.correlogram(residual, 10, bottom).set_ylim(-0.2, 0.8)
 page.figure(top, "Two correlograms.")
 assert (
     0.6 < autocorrelation(residual, 1) < 0.8
-    and 0.4 < autocorrelation(residual, 2) < 0.6
+    and 0.5 < autocorrelation(residual, 2) < 0.6
 )
+assert 1.96 / np.sqrt(len(y)) < pacf(residual, 2, "ldb")[2] < 0.15
 
 # %% [markdown]
 # The list $r_1, r_2, \dots$ is the **ACF**, for autocorrelation function, and its picture is a
 # **correlogram**. The upper panel shows **white noise**: independent random values, with nothing
-# to forecast. Its bars are small but not zero. Of $n$ such values, 19 bars in 20 stay within
+# to forecast. Its bars are small but not zero. With $n$ such values, 19 bars in 20 stay within
 # $\pm 1.96 / \sqrt{n}$, which is the grey band. So one bar in twenty pokes out by chance, and
 # means nothing.
 #
-# In the lower panel the first bar is near 0.7, and the second near 0.5. Does the count two hours
-# ago tell us anything new, or does it only echo through the hour in between? The dots answer
-# that. They are the **PACF**, or partial autocorrelation: what lag $k$ adds once the shorter lags
-# are known. Only the first dot is large, so one lag is enough.
+# In the lower panel the first bar is near 0.7, and the second between 0.5 and 0.6. Does the
+# count two hours ago tell us anything new, or does it only echo through the hour in between? The
+# dots answer that. They are the **PACF**, or partial autocorrelation: what lag $k$ adds once the
+# shorter lags are known. Only the first dot is large. The second just leaves the band, as chance
+# sometimes has it, so one lag looks enough.
 #
 # ## Autoregression
 #
@@ -135,7 +138,8 @@ assert (
 # **order**.
 #
 # **By hand.** With $\phi = 0.7$ and a last residual of 100, the next three forecasts are 70, 49
-# and 34.3. The news fades, which is also why the bars above fall as $0.7, 0.7^2, 0.7^3$.
+# and 34.3. The news fades, which is also why the bars above fall step by step. In a very long
+# series they would be $0.7, 0.7^2, 0.7^3$ and so on.
 #
 # ## Moving averages
 #
@@ -172,7 +176,8 @@ assert np.allclose(arma_forecasts([10, 3], 0.5, -0.4), [0, 1, 0.7])
 # %% tags=["hide-input"]
 moving = surprise[1:] - 0.8 * surprise[:-1]
 page.figure(
-    plots.correlogram(moving, 10), "A simulated MA(1) series with θ = −0.8."
+    plots.correlogram(moving, 10),
+    "The correlogram of an MA(1) series with θ = −0.8.",
 )
 assert autocorrelation(moving, 1) < -0.4 and abs(autocorrelation(moving, 2)) < 0.1
 
@@ -213,13 +218,15 @@ page.figure(
 )
 assert min(autocorrelation(y, s), autocorrelation(first_difference, s)) > 0.8
 assert autocorrelation(seasonal_difference, s) < -0.35
+assert autocorrelation(seasonal_difference, 1) > 0.6
 
 # %% [markdown]
-# The counts have tall bars at lags 16 and 32, one and two days back. First differences still have
-# them. Seasonal differences do not, but they have a *negative* bar at lag 16, which we made
-# ourselves. If a slot is busy by chance today, then today's difference is too high and tomorrow's
-# too low. That is the late train again, a day apart, and an MA term at lag 16 will take care of
-# it.
+# The counts have tall bars at lags 16 and 32, one and two days back. First differences still
+# have them. Seasonal differences do not. Their first few bars are the spells, which an AR term
+# will take care of. But they also have *negative* bars, deepest at lag 16, which we made
+# ourselves. If a slot is busy by chance today, then today's difference is too high and
+# tomorrow's too low. That is the late train again, a day apart. An MA term at lag 16
+# describes it.
 #
 # An **ARIMA**($p$, $d$, $q$) model takes $d$ first differences, and gives the result an ARMA($p$,
 # $q$) model. To forecast a count, it forecasts the difference and adds the last count back. A
@@ -396,7 +403,7 @@ assert before > by_chance.max() and p_value > 0.05
 
 # %% tags=["solution"]
 page.say(
-    "The surprise is 4, so it is 0.5 x 4.7 - 0.4 x 4 = "
+    "The surprise is 4, so the next forecast is 0.5 × 4.7 − 0.4 × 4 = "
     f"{arma_forecasts([10, 3, 4.7], 0.5, -0.4)[-1]:.2f}."
 )
 
@@ -407,9 +414,9 @@ page.say(
 # %% tags=["solution"]
 walk = np.cumsum(surprise)
 wandering, steady = unit_root_p(walk), unit_root_p(np.diff(walk))
-assert steady < 0.01 and wandering > 0.05
+assert steady < 0.001 and wandering > 0.05
 page.say(
-    f"They are {wandering:.2f} and {steady:.2f}. The test cannot reject a unit "
+    f"They are {wandering:.2f} and less than 0.001. The test cannot reject a unit "
     "root at first, and does after one difference."
 )
 
@@ -422,8 +429,8 @@ phi, big_theta, _ = arima.fit(y, (1, 0, 0), (0, 1, 1, s)).params
 assert big_theta < -0.85
 page.say(
     f"They are {phi:.2f} and {big_theta:.2f}. Our daily shape never changes, so "
-    "yesterday's surprise says nothing "
-    "about today, and the model takes all of it back. It has in effect rebuilt the mean day."
+    "yesterday's surprise says nothing about today, and the model takes all of "
+    "it back. It has in effect rebuilt the mean day."
 )
 
 # %% [markdown]
