@@ -27,6 +27,7 @@ import numpy as np
 import pandas as pd
 import railnb
 from railnb.data.cityfile import clock_text
+from railnb.data.quality import IMBALANCE
 from railnb.gaps import mean_of
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -74,9 +75,10 @@ page.table(
 )
 
 # %% [markdown]
-# One station in one direction is a **series**. Nights are cut out, so a **service day** is a
-# fixed number $s$ of slots, and the first slot of Tuesday directly follows the last of Monday.
-# The package holds a city's counts as one array with the axes series, day and slot.
+# One station in one direction is a **series**. Any hours in which the system is closed are cut
+# out, so a **service day** is a fixed number $s$ of slots, and the first slot of Tuesday directly
+# follows the last of Monday. The package holds a city's counts as one array with the axes
+# series, day and slot.
 
 # %%
 counts.values.shape
@@ -109,12 +111,13 @@ else:
         f"The mean day at {one.labels[0]}.",
     )
     peaks = (
-        f"on {name} at {clock_text(one.minutes[np.nanargmax(mean)])}, with "
-        f"{np.nanmax(mean):,.0f}"
+        f"On {name} the busiest slot starts at "
+        f"{clock_text(one.minutes[np.nanargmax(mean)])}, with "
+        f"{np.nanmax(mean):,.0f} passengers."
         for name, mean in profiles.items()
         if np.isfinite(mean).any()
     )
-    page.say(f"The busiest slot is {'; and '.join(peaks)}.")
+    page.say(" ".join(peaks))
 if len(profiles) == 1:
     page.say(f"This data has only {next(iter(profiles))}.")
 
@@ -146,7 +149,9 @@ elif len(order) == 1:
     page.say("This data has one series, so there is nothing to compare.")
 else:
     page.figure(
-        axes, "When each series is busy. Each row is a series, and dark is busy."
+        axes,
+        f"When each series is busy on {next(iter(profiles))}. Each row is a "
+        "series, and dark is busy.",
     )
     early = (counts.minutes[shapes.argmax(axis=1)] < 12 * 60).sum()
     page.say(
@@ -188,7 +193,9 @@ axes = plots.bars(
     "Mean passengers a day",
     "Day of the week",
 )
-page.figure(axes, "The whole network, by day of the week.")
+page.figure(
+    axes, "All the data, by day of the week. A holiday counts with its weekday."
+)
 
 # %% [markdown]
 # ## What could be wrong
@@ -203,9 +210,22 @@ report = railnb.check(page.city)
 
 # %% tags=["hide-input"]
 page.say(" ".join([report.summary, *report.findings]))
+captions = {
+    "Rows": "The ledger: the rows read, and what became of them.",
+    "Gaps": "Gaps: slots with no count, while a station is open.",
+    "Entry and exit balance": "Entries and exits: in all, and at any station "
+    f"where one is over {IMBALANCE} times the other.",
+    "Days unlike their type": "Days unlike their type, in their total or their "
+    "shape. The usual total is the median of similar days nearby.",
+}
 for title, table in report.tables.items():
-    if title != "Chapters":  # that one is not about the counts
-        page.table(title.lower().replace(" ", "-"), table, f"{title}.")
+    if title == "Entry and exit balance" and table.empty:
+        page.say(
+            "This data has one direction, so entries cannot be set against exits."
+        )
+    elif title != "Chapters":  # that one is not about the counts
+        name = title.lower().replace(" ", "-")
+        page.table(name, table, captions.get(title, f"{title}."))
 
 # %% [markdown]
 # ## Exercises
@@ -216,15 +236,20 @@ for title, table in report.tables.items():
 
 # %% tags=["solution"]
 profile = mean_of(one.values[0], 0)
-page.say(
-    f"{np.nanmax(profile) / np.nansum(profile):.1%}, against {1 / one.per_day:.1%} if even."
-)
+share, even = np.nanmax(profile) / np.nansum(profile), 1 / one.per_day
+if counts.daily:
+    page.say("All of them, either way: with daily totals, a day is one slot.")
+else:
+    page.say(
+        f"{share:.1%}, against {even:.1%} if even. So the busiest slot carries "
+        f"{share / even:.1f} times the mean load."
+    )
 
 # %% [markdown]
-# **2.** If riders arrived independently of each other, a slot's count would follow a **Poisson**
-# distribution, whose variance equals its mean. For the same series, take the days of the same
-# type as the last day. Find each slot's mean and its sample variance over those days, and add
-# each up over the slots. What is the ratio of the two sums?
+# **2.** If riders arrived independently of each other, at the same rate every day, a slot's count
+# would follow a **Poisson** distribution, whose variance equals its mean. For the same series,
+# take the days of the same type as the last day. Find each slot's mean and its sample variance
+# over those days, and add each up over the slots. What is the ratio of the two sums?
 
 # %% tags=["solution"]
 alike = one.values[0, one.workday == one.workday[-1]]
@@ -233,10 +258,12 @@ variance = (
     * len(alike)
     / max(len(alike) - 1, 1)
 )
+ratio = np.nansum(variance) / np.nansum(mean_of(alike, 0))
 page.say(
-    f"The variance is {np.nansum(variance) / np.nansum(mean_of(alike, 0)):.1f} times the mean. "
-    "Anything above 1 comes from causes that riders share, such as weather. "
-    "That part a forecaster can learn; the Poisson part nobody can."
+    f"The variance is {ratio:,.1f} times the mean. Anything well above 1 comes "
+    "from causes that riders share, such as the weekday, the season or the "
+    "weather, and these weigh more the larger the counts are. A forecaster can "
+    "learn some of that part; the Poisson part nobody can."
 )
 
 # %% [markdown]
@@ -248,8 +275,10 @@ stray = pd.DataFrame(
     [("d", pd.Timestamp("2024-03-04 09:00"), "Park", "out")], columns=taps.columns
 )
 changed = railnb.load(pd.concat([taps, stray]), slot="15min")
+assert len(changed.trips.query("FROM trips")) == 3
 page.say(
-    f"The counts now hold {np.nansum(changed.counts.values):.0f} taps, but it makes no trip."
+    f"Only the counts. They now hold {np.nansum(changed.counts.values):.0f} taps, "
+    "but an exit with no entry makes no trip."
 )
 page.table(
     "exercise-ledger",
