@@ -78,7 +78,7 @@ from railnb.models.arma_rbf.model import choose_arma, learn_denoiser, without_ga
 from railnb.models.arma_rbf.network import Rbf, fit_rbf, k_means, lagged
 from railnb.models.base import require
 from railnb.models.sarima import fit_arma
-from railnb.publish import plots
+from railnb.publish import plots, wording
 from railnb.publish.page import Page
 from scipy.stats import poisson
 
@@ -87,7 +87,7 @@ page = Page("arma-rbf", source)
 # %% [markdown]
 # ## A look at the data
 #
-# The lesson follows one station through a test week and up to ten days before it. `days` holds
+# The lesson follows one series through a test week and up to ten days before it. `days` holds
 # its counts by day and slot, and `y` is the same joined end to end.
 
 # %% tags=["hide-input"]
@@ -100,8 +100,8 @@ y, day = without_gaps(days), int(np.argmax(one.workday))
 a_day, mean_day = y.reshape(-1, s)[day], np.nan_to_num(mean_of(days, 0))
 page.figure(
     plots.days(one.on(slice(0, 3)), {"count": days[:3]}),
-    f"The first three days at {one.labels[0]}. The broad shape is what can be "
-    "forecast. The paper takes any fine zigzag on top of it for noise.",
+    f"The lesson's first three days at {one.labels[0]}. The broad shape is what "
+    "can be forecast. The paper takes any fine zigzag on top of it for noise.",
 )
 
 # %% [markdown]
@@ -142,21 +142,27 @@ for name, cuts, colour, style in [
     ("equation (1)", points, 0, "solid"),
     ("PELT", best, 1, "dashed"),
 ]:
-    axes.vlines(
-        one.minutes[cuts],
-        0,
-        mean_day.max(),
-        plots.COLOURS[colour],
-        style,
-        label=name,
-    )
+    if len(cuts):
+        axes.vlines(
+            one.minutes[cuts],
+            0,
+            mean_day.max(),
+            plots.COLOURS[colour],
+            style,
+            label=name,
+        )
 page.figure(
     axes,
-    f"The mean day, with its {len(points)} change point(s). For comparison, the "
-    "dashed cuts are those of PELT, a standard method that fits a level to each "
-    "piece. Good cuts stand on the flanks of the peaks. A very smooth day has few "
-    "waves, so equation (1) has few places to cut.",
+    "The mean day, and its change points. For comparison, the dashed cuts are "
+    "those of PELT, a standard method that fits a level to each piece. Good cuts "
+    "stand on the flanks of the peaks. A very smooth day has few waves, so "
+    "equation (1) has few places to cut.",
 )
+if len(points):
+    times = [plots.clock_text(minute) for minute in one.minutes[points]]
+    page.say(f"Equation (1) cuts this day at {wording.listing(times)}.")
+else:
+    page.say("Equation (1) finds no change point here, so the day is one regime.")
 
 # %% [markdown]
 # ## Step 2: wavelet denoising
@@ -216,8 +222,15 @@ page.figure(
 )
 page.figure(
     plots.day(one, {"actual": a_day, "denoised": smooth.reshape(-1, s)[day]}),
-    "The same day, before and after. Notice that the denoised line does not lag "
-    "behind the counts. It can manage that only by looking at later slots.",
+    "The same day, before and after. Each denoised value draws on later slots as "
+    "well as earlier ones, so the line can rise before the counts do.",
+)
+kept = np.std(smooth.reshape(-1, s)[day]) / max(np.std(a_day), 1e-9)
+page.say(
+    f"The denoised day keeps {kept:.0%} of the day's standard deviation. Four "
+    f"levels treat swings of up to 16 slots as details, and here that is "
+    f"{16 * one.slot / 60:.3g} hours. The longer the slots, the more of a real "
+    "peak is taken for noise."
 )
 
 # %% [markdown]
@@ -267,8 +280,10 @@ residuals = np.nan_to_num(arma.residuals)
 # %% tags=["hide-input"]
 page.figure(
     plots.correlogram(smooth, 24),
-    "The denoised series. Bars that fade slowly, with dots that soon drop into "
-    "the band, suggest a few autoregressive terms.",
+    "The denoised series. If the bars fade slowly and the dots soon drop into the "
+    "band, a few autoregressive terms will do. Bars that swing below zero and "
+    f"back are the rhythm of the day, which has {s} slots. So few terms can only "
+    "roughly follow that.",
 )
 candidates = fit_arma(smooth - smooth.mean(), max_order)[1]
 page.table(
@@ -317,11 +332,12 @@ learnt = network.ahead(lagged(residuals)[:-1])[:, 0]
 # %% tags=["hide-input"]
 axes = plots.axes("Network's forecast (passengers)", "ARMA residual (passengers)")
 axes.plot(learnt[held_out], residuals[held_out], ".", markersize=3)
+axes.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.8)
 explained = 1 - np.var((residuals - learnt)[held_out]) / np.var(residuals[held_out])
 page.figure(
     axes,
-    "Held-out residuals. If the network had learnt them, the dots would line up "
-    f"along a rising diagonal. It explains {max(explained, 0):.0%} of their variance.",
+    "Held-out residuals. If the network had learnt them, the dots would lie on "
+    f"the grey line. It explains {max(explained, 0):.0%} of their variance.",
 )
 
 # %% [markdown]
@@ -379,18 +395,21 @@ axes = plots.bars(ladder, "Within 10% (%)", "Stage")
 axes.axvline(ceiling, color=plots.COLOURS[1], linestyle="dashed")
 page.figure(
     axes,
-    f"The score at {one.labels[0]}, on the same {cells.sum():,} cells, as each "
-    "leak is removed. The dashed line is the ceiling. Only the last two bars are forecasts.",
+    f"The score at {one.labels[0]}, as each leak is removed. The dashed line is "
+    "the ceiling. Only the last two bars are forecasts. All are scored on the "
+    f"{cells.sum():,} test cells that the random split holds out, so one cell is "
+    f"worth {100 / cells.sum():.1f} points, and a repair can gain by chance.",
 )
 drops = -ladder[:-1].diff().dropna()
 side = (
-    "above it, which no honest forecast of counts can be"
+    "above it, where an honest forecast of counts could get only by luck"
     if ladder.iloc[0] > ceiling
-    else "under it: with counts as large as these, counting noise is not what limits a forecast"
+    else "not above it, so here the ceiling alone would not give the leaks away"
 )
 page.say(
     f"The ceiling is {ceiling:.0f}%. The score as printed, {ladder.iloc[0]:.0f}%, "
-    f"is {side}. The repair that costs most is “{drops.idxmax()}”, at {drops.max():.0f} points."
+    f"is {side}. With all four repairs it is {ladder.iloc[4]:.0f}%. The one that "
+    f"costs most is “{drops.idxmax()}”, at {drops.max():.0f} points."
 )
 
 for name, axes in zip(
@@ -413,10 +432,11 @@ page.figure(
 # %% [markdown]
 # ## The paper's protocol, and a fair test
 #
-# One station is an anecdote, so now we take them all. **As printed** keeps every leak, on two
-# weeks at the start of each fold. The **fair** run has none, and covers every eligible day. In
-# both, all three models get the same inputs: the rival "RBF" is the same network on the last six
-# denoised values.
+# One week of one series is an anecdote, so now we take all that the data has. The **fair** run
+# has no leak, and covers every eligible day. **As printed** keeps every leak, and has far fewer
+# cells: a random quarter of the slots, in fortnights that start with a fold and do not overlap.
+# In both, all three models get the same inputs: the rival "RBF" is the same network on the last
+# six denoised values.
 #
 # To test whether change points mark the peaks, call a peak's *edge* any slot where a workday
 # crosses halfway from its median to its top. We measure how far each edge is from the nearest
@@ -430,7 +450,8 @@ study = paper.study(page.city.counts, protocol, pipeline, sample)
 page.evidence(
     study,
     "One slot ahead. Saved is the per cent of ARMA's MAE, with its 95% interval. "
-    "As printed, errors are against the denoised counts.",
+    "As printed, errors are against the denoised counts. MAPE can pass 100 where "
+    "some slots are almost empty.",
 )
 page.verdicts(study)
 
@@ -513,9 +534,10 @@ rates = np.arange(10, 2000)
 chance = poisson.cdf(rates / 0.9, rates) - poisson.cdf(
     np.ceil(rates / 1.1) - 1, rates
 )
+needed = rates[np.argmax(chance >= 0.939)]
 page.say(
-    f"{rates[np.argmax(chance >= 0.939)]} passengers a slot. The median slot of "
-    f"our station holds {np.median(y):,.0f}."
+    f"{needed} passengers a slot. Of the slots of our series, "
+    f"{np.mean(y >= needed):.0%} hold that many."
 )
 
 # %% [markdown]
