@@ -106,8 +106,8 @@ page = Page("destination", source)
 # %% [markdown]
 # ## A look at the data
 #
-# The lesson follows the last test week, and learns from up to four weeks before it. This page
-# shows only totals: no card id, and no real rider's trips.
+# The lesson follows the last of the longest test weeks, and learns from up to four weeks before
+# it. This page shows only totals: no card id, and no real rider's trips.
 
 # %% tags=["hide-input"]
 calendar = page.city.counts.calendar
@@ -128,7 +128,7 @@ axes.hist(np.minimum(np.diff(journeys.first_row), 60), np.arange(0.5, 61))
 page.figure(
     axes,
     "How much each card rides. Cards on the far left have too few trips to show a "
-    "habit, so the fallback will matter.",
+    "habit, so their trips go to the fallback.",
 )
 
 # %% [markdown]
@@ -218,7 +218,7 @@ for (name, trips), axes in zip(
 page.figure(
     axes,
     "Three simulated riders. A tight knot of trips is a pattern. Scattered trips "
-    "are noise, however many there are.",
+    "are noise, even on one OD pair.",
     simulated=False,
 )
 page.table(
@@ -354,12 +354,14 @@ page.figure(
 # 84% right among riders who have *no* pattern, which is a lot. If that morning was in March, each
 # trip was in its own history.
 #
-# **As printed**, we commit that leak on purpose, and score each branch on its own trips. The
-# **fair** run freezes the history before each test week, and compares two branches on the *same*
-# trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to 19:00. A
-# draw is scored by its chance of being right, which is its mean over all seeds, so it scores a
-# little differently from step 4. The simple baseline is the card's most frequent destination from
-# this origin.
+# **As printed**, we commit that leak on purpose, and score each branch on its own trips. With the
+# leak, less history can even score better, since the trip itself is then a larger part of it.
+#
+# The **fair** run freezes the history before each test week, and compares two branches on the
+# *same* trips. The morning peak is 07:00 to 09:15 on workdays, and the evening peak 17:00 to
+# 19:00. A draw is scored by its chance of being right, which is its mean over all seeds, so it
+# scores a little differently from step 4. The simple baseline is the card's most frequent
+# destination from this origin.
 
 # %%
 study = paper.study(weeks, model)
@@ -442,9 +444,17 @@ by_hour = pd.DataFrame(
 )
 page.figure(
     plots.lines(by_hour, "Hour of the tap-in", "Accuracy (%)"),
-    "Online, in hours with 20 trips or more. Hours of commuting suit a method "
-    "built on habits. Reversed trips can help only later in the day.",
+    "Online, in hours with 20 trips or more. The patterns do well in hours when "
+    "riders keep to habits. The gap up to the ranker is what its other clues add.",
 )
+if len(by_hour):
+    habits, lead = by_hour.patterns, by_hour.ranker - by_hour.patterns
+    page.say(
+        f"The patterns do best in the hour from {habits.idxmax():02}:00, at "
+        f"{habits.max():.0f}%, and worst from {habits.idxmin():02}:00, at "
+        f"{habits.min():.0f}%. The ranker does best against them from "
+        f"{lead.idxmax():02}:00, at {lead.max():+.0f} points."
+    )
 
 # %% [markdown]
 # ## Exercises
@@ -472,8 +482,8 @@ before, after = (
 )
 page.say(
     f"{before.trips:,.0f} at {before.accuracy:.1f}% before, and {after.trips:,.0f} "
-    f"at {after.accuracy:.1f}% after. A wider radius accepts looser habits, which "
-    "are less sure."
+    f"at {after.accuracy:.1f}% after. A wider radius accepts looser habits. That "
+    "pays if it gains many matches and loses little accuracy."
 )
 
 # %% [markdown]
@@ -482,11 +492,14 @@ page.say(
 
 # %% tags=["solution"]
 sure = online["ranker"].outcomes.query("probability >= 0.8")
-page.say(
-    f"It speaks for {len(sure) / len(rows):.0%} of the trips, and is right in "
-    f"{sure.right.sum():,} of those {len(sure):,}. If its probabilities are "
-    "honest, that is four in five or more."
-)
+if len(sure):
+    page.say(
+        f"It speaks for {len(sure) / len(rows):.0%} of the trips, and is right in "
+        f"{sure.right.mean():.0%} of those. It claimed {sure.probability.mean():.0%} "
+        "on average. The closer the last two are, the more honest its probabilities."
+    )
+else:
+    page.say("It is never that sure here, so the app stays silent.")
 
 # %% [markdown]
 # **Project.** An operator wants next hour's exits at each station. Add up the ranker's guesses

@@ -119,7 +119,7 @@ require(len(train) >= 5 and len(test), "It needs a week of cards before the test
 shown = counts.on(slice(train[0], test[-1] + 1))
 page.figure(
     plots.days(shown, {"taps": shown.values[0]}),
-    "The weeks of the lesson. Two rhythms are at work, a day's and a week's. The "
+    "The weeks of the lesson. Look for two rhythms, a day's and a week's. The "
     "paper removes the second by joining the workdays end to end.",
 )
 
@@ -138,7 +138,7 @@ page.table(
     table,
     "Each weekday's mean flow over the mean of the seven, beside the paper's "
     "figures for Changsha.",
-    decimals=2,
+    decimals=3,
 )
 
 # %% [markdown]
@@ -161,7 +161,7 @@ axes.set_xticks([1, 5, 10, 15, 20])
 page.figure(
     axes,
     "Three simulated riders over four weeks. The paper's rule counts days and "
-    "ignores the hour, so it puts the first two together.",
+    "ignores the hour, so in most weeks it puts the first two together.",
     simulated=False,
 )
 
@@ -218,9 +218,9 @@ page.figure(
 # ## Step 2: choose the threshold
 #
 # Why four? For each $TS$ the paper tabulates the two parts' "variance", and prefers a low mean of
-# the two. Its figures cannot be variances. A slot holds about 117 taps, so counting noise alone
-# has a variance near 117, yet it prints 18.59. We reconstruct them as standard deviations across
-# days, averaged over the slots, and call that the **spread**.
+# the two. Its figures cannot be variances. A slot of its route holds about 117 taps, so counting
+# noise alone has a variance near 117, yet it prints 18.59. We reconstruct them as standard
+# deviations across days, averaged over the slots, and call that the **spread**.
 #
 # **By hand.** Over three days one slot holds 8, 10 and 12 taps, and another 20, 24 and 28. Their
 # standard deviations, dividing by one less than the number of days, are 2 and 4, so the spread is
@@ -269,7 +269,10 @@ page.table(
 page.say(
     f"Among splits that leave each part {min_share:.0%} of the taps, or else come "
     f"closest, TS = {regulars.choose_threshold(splits, min_share)} has the lowest "
-    "mean spread. We keep the paper's 4, and try the others at the end."
+    "mean spread. We keep the paper's 4, and try the others at the end. At 4, "
+    f"the whole's spread of {regulars.spread(total[train]):.2f} becomes a mean of "
+    f"{splits.mean_spread[4]:.2f} with the real split, and {splits.placebo[4]:.2f} "
+    "with the coin."
 )
 
 # %% [markdown]
@@ -380,11 +383,12 @@ page.table(
     "equations",
     pd.DataFrame(rows, columns=["series", "equation (3), fitted", "Ljung-Box p"]),
     "A Ljung-Box p above 0.05 means that no pattern was found in the residuals. "
-    "Terms on the right that sum to -1 cancel a difference.",
+    "A bracket on the right whose coefficients of B sum to -1 cancels a difference.",
 )
 page.figure(
     plots.correlogram(fits["regular"].residuals, 15),
-    "The residuals of the regular taps. About one bar in twenty leaves the band by chance.",
+    "The residuals of the regular taps. If only noise is left, about one bar in "
+    "twenty leaves the band.",
 )
 
 # %% [markdown]
@@ -535,7 +539,9 @@ page.say(
 lean = paper.sarima(((1, 0, 1), (0, 1, 1)), total[days], len(train))["one slot"]
 errors = [np.abs(total[test] - f) for f in (lean.reshape(-1, s), made["total"])]
 page.judge("The small model", "the paper's", saving(*errors))
-page.say("Coefficients that only undo a difference add nothing to a forecast.")
+page.say(
+    "If the small model does as well, the five extra coefficients bought nothing."
+)
 
 # %% [markdown]
 # **Project.** The paper's rule ignores the hour. Call a card regular if last week's first taps
