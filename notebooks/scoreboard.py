@@ -34,6 +34,9 @@ page.primary_claims(build)
 
 def show_claims(chapter: Chapter) -> None:
     found, cells = build.claims[build.claims.chapter == chapter.name], []
+    if found.empty:
+        page.say("This build did not test these claims.")
+        return
     for claim in chapter.claims:
         lines: dict[str, list[str]] = {AS_PRINTED: [], FAIR: []}
         for row in found[found.id == claim.id].itertuples():
@@ -56,9 +59,9 @@ def show_claims(chapter: Chapter) -> None:
 # %% [markdown]
 # ## How to read a verdict
 #
-# Each claim is run twice. *As printed* follows the paper's own settings and protocol, leaks
-# included, and asks whether its figures can arise at all. *Fair* has no look-ahead, and gives
-# every rival the same inputs and the same cells.
+# Each claim of a paper is run twice. *As printed* follows the paper's own settings and protocol,
+# leaks included, and asks whether its figures can arise at all. *Fair* has no look-ahead, and
+# gives every rival the same inputs and the same cells. Our own questions have only a fair run.
 #
 # An **effect** is signed so that a positive one supports the claim. The claim *holds* if the
 # whole 95% interval is above zero, *does not hold* if it is all below, and is otherwise
@@ -119,7 +122,7 @@ if build.models.empty:
 # method saves some share of its rival's error, give or take 10 points from day to day, and one
 # day's luck carries over into the next. With no true saving, the rule should say *holds* at most
 # 5% of the time. With a true saving, the share of *holds* is the rule's **power**. The last three
-# columns are sizes that the papers claim.
+# columns are of the order that the papers claim.
 
 # %% tags=["hide-input"]
 trial = pd.DataFrame(
@@ -152,7 +155,11 @@ power = sized.assign(city=sized.city.map(build.title)).pivot(
     index=["claim", "claimed"], columns="city", values="power"
 )
 page.table(
-    "power", power, "Power (%) of the fair run at the claimed size.", decimals=1
+    "power",
+    power,
+    "Power (%) of the fair run at the claimed size. A blank means that the city "
+    "could not test the claim.",
+    decimals=1,
 )
 
 # %% [markdown]
@@ -262,7 +269,9 @@ def arithmetic() -> pd.DataFrame:
 page.table(
     "arithmetic",
     arithmetic(),
-    "A figure agrees if it is within half of its last printed digit.",
+    "A figure agrees if it is within half of its last printed digit. The paper "
+    "gives its figure for the draws only roughly.",
+    decimals=2,
 )
 
 # %% [markdown]

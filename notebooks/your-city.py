@@ -11,8 +11,8 @@
 # # Rerun on your city
 #
 # You have an export and ten minutes. This chapter takes one untidy file from start to finish with
-# four commands: `init`, `check`, `forecast` and `build`. Type them in a terminal; here a small
-# helper runs them so that you can see what they print.
+# five commands: `init`, `check`, `backtest`, `forecast` and `build`. Type them in a terminal;
+# here a small helper runs all but the last, so that you can see what they print.
 
 # %% tags=["hide-input"]
 import contextlib
@@ -95,8 +95,10 @@ show(folder / "city.yml")
 run("railnb check city.yml")
 
 # %% [markdown]
-# Open the file in an editor and replace each `FILL_IN`. Set the country too, for its public
-# holidays.
+# Open the file in an editor and replace each `FILL_IN`. What `init` printed settles both. With the
+# day first, the nine days follow each other, in March as the title says. Riders enter before they
+# leave, so the entry is 21, the code whose taps come earlier on average. Set the country too, for
+# its public holidays.
 
 # %%
 city_file = folder / "city.yml"
@@ -111,7 +113,8 @@ _ = city_file.write_text(text, encoding="utf-8")
 # ## 2. Check it
 #
 # The report begins with what matters. Then comes the ledger: rows read equal rows kept plus rows
-# dropped, and each drop has a reason. The last table says which chapters this data supports.
+# dropped, and each drop has a reason. Half of the passengers are dropped here, and rightly: the
+# total row counts everyone a second time. The last table says which chapters this data supports.
 
 # %%
 run("railnb check city.yml")
@@ -119,7 +122,8 @@ run("railnb check city.yml")
 # %% [markdown]
 # ## 3. Forecast
 #
-# Score a model on the last days, and then ask it for the slots after the data ends.
+# Score a model on the last days, and then ask it for the slots after the data ends: here 16,
+# which make one day. The [toolbox](toolbox.ipynb#scores) explains the scores.
 
 # %%
 run("railnb backtest city.yml --model sarima --test-from 2019-03-11")

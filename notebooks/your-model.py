@@ -143,9 +143,10 @@ for name in (mine.model, ridge.model):
     page.judge(name, "the profile", saving(loss[name], loss["profile"]))
 
 # %% [markdown]
-# The profile is the mean of *all* earlier days of the same type. Our function leans on a single
-# day, so it copies that day's chance ups and downs, and on a Monday it copies a Sunday. The
-# regressor is given both the profile and the latest counts, and learns how far to trust each.
+# The profile is a weighted mean of *many* earlier days of the same type. Our function leans on a
+# single day, so it copies that day's chance ups and downs, and after a day off it copies the
+# wrong type of day. The regressor is given both the usual counts and the latest ones, and learns
+# how far to trust each.
 #
 # ## A class, for speed
 #
