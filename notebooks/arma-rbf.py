@@ -281,9 +281,9 @@ residuals = np.nan_to_num(arma.residuals)
 page.figure(
     plots.correlogram(smooth, 24),
     "The denoised series. If the bars fade slowly and the dots soon drop into the "
-    "band, a few autoregressive terms will do. Bars that swing below zero and "
-    f"back are the rhythm of the day, which has {s} slots. So few terms can only "
-    "roughly follow that.",
+    "band, a few autoregressive terms will do. Bars that swing below zero come "
+    f"from the rise and fall within a day of {s} slots, which a few terms can "
+    "follow only roughly.",
 )
 candidates = fit_arma(smooth - smooth.mean(), max_order)[1]
 page.table(

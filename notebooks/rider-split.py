@@ -425,8 +425,8 @@ for name, axes in zip(
     plots.days(week, {"actual": total[test], "forecast": made[name]}, on=axes)
 page.figure(
     axes,
-    "The whole test week, one slot ahead. A gain of 36% would be plain to the "
-    "eye, as a closer fit in the upper panel.",
+    "The whole test week, one slot ahead. The error is the gap between the two "
+    "lines. If the paper is right, it is about a third smaller in the upper panel.",
 )
 mae = {
     name: np.nanmean(np.abs(parts.get(name, total)[test] - f))

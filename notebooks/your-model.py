@@ -88,12 +88,18 @@ axes = plots.day(
 )
 plots.band(axes, lower, upper)
 page.figure(axes, f"One slot ahead at {one.labels[0]} on {one.days[0].date()}.")
+counted = one.values[0, 0]
+inside = (lower.ravel() <= counted) & (counted <= upper.ravel())
+page.say(
+    f"On this {one.days[0].day_name()}, {inside.sum()} of the "
+    f"{np.isfinite(counted).sum()} counts lie inside the band."
+)
 
 # %% [markdown]
 # We wrote no interval, yet the figure has one. Before the test, railnb tried the function on the
 # days just before it and kept the errors. The band reaches from the 5% point of those errors to
-# the 95% point, among forecasts of a like size. So about nine in ten points of the grey line
-# should lie inside it.
+# the 95% point, among forecasts of a like size. So over many days and stations, about nine in
+# ten counts should lie inside it. One day can do much worse, if it is unlike the day before.
 #
 # Any library that forecasts a series fits in such a function. With
 # [statsforecast](https://nixtlaverse.nixtla.io/statsforecast/) installed:
