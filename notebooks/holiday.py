@@ -396,7 +396,7 @@ def run(model: object, horizon: int = 1) -> object:
     return railnb.backtest(city, model, days[1], test_to=days[-1], horizon=horizon)
 
 
-corrected = run(HolidayModel(order=tuple(order)), horizon)
+corrected = run(HolidayModel(order=tuple(order), own_interval=True), horizon)
 mean, lower, upper = corrected.band(during.days)
 
 # %% tags=["hide-input"]

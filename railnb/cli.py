@@ -13,9 +13,10 @@ from typing import Any
 
 import railnb
 from railnb.errors import BuildError, InputError
-from railnb.models import COUNT_MODELS, DESTINATION_MODELS
+from railnb.models import COUNT_MODELS, DEFAULT_MODEL, DESTINATION_MODELS
 
 Arguments = argparse.Namespace
+LISTED = 10
 OPTIONS: dict[str, dict[str, Any]] = {
     "source": {
         "metavar": "SOURCE",
@@ -40,7 +41,28 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "the first test day, as 2019-01-21",
     },
     "--test-to": {"metavar": "DATE", "help": "ignore later days"},
-    "--horizon": {"type": int, "default": 1, "metavar": "N", "help": "slots ahead (default 1)"},
+    "--country": {"metavar": "CODE", "help": "such as CN or DE-BY, for holidays and the weekend"},
+    "--horizon": {
+        "metavar": "7d",
+        "help": "a number of slots, or a time such as 36h or 7d (default: 1 slot; --every, if given; 7d for a page or workbook)",
+    },
+    "--every": {"metavar": "7d", "help": "forecast only this often (default: from every slot)"},
+    "--refit": {
+        "default": "28d",
+        "metavar": "28d",
+        "help": "with --every, fit again this often (default 28d)",
+    },
+    "--by": {
+        "action": "append",
+        "default": [],
+        "choices": ["horizon", "lead-day", "kind-of-day", "station"],
+        "help": "print only these tables of scores, whole; repeatable",
+    },
+    "--totals": {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "also write totals by day, for stations, groups and the network",
+    },
     "--seed": {
         "type": int,
         "default": 0,
@@ -103,7 +125,7 @@ def parser() -> argparse.ArgumentParser:
             )
         return command
 
-    city = "--data --slot --station"
+    city = "--data --slot --station --country"
     add(build, f"{city} --train-from --test-to --chapter -p --model --jobs", "DIR").add_argument(
         "source", nargs="?", **OPTIONS["source"]
     )
@@ -115,22 +137,37 @@ def parser() -> argparse.ArgumentParser:
     work = "--train-from --seed --jobs --scheduler"
     for command, models in (
         (
-            add(backtest, f"source {city} --test-from --test-to --horizon {work}", "FILE", False),
+            add(
+                backtest,
+                f"source {city} --test-from --test-to --horizon --every --refit --by --totals "
+                f"{work}",
+                "FILE",
+                False,
+            ),
             COUNT_MODELS,
         ),
-        (add(forecast, f"source {city} --horizon {work}", "FILE"), COUNT_MODELS),
+        (add(forecast, f"source {city} --horizon --totals {work}", "FILE"), COUNT_MODELS),
         (
             add(
                 destinations,
-                f"source --data --station --size --test-from --test-to --frozen {work}",
+                f"source --data --station --country --size --test-from --test-to --frozen {work}",
                 "FILE",
                 False,
             ),
             DESTINATION_MODELS,
         ),
     ):
-        own = ", or your own as FILE.py:NAME" if models is COUNT_MODELS else ""
-        command.add_argument("--model", required=True, metavar="NAME", help=", ".join(models) + own)
+        own = (
+            ", or your own as FILE.py:NAME (default %(default)s)" if models is COUNT_MODELS else ""
+        )
+        default = DEFAULT_MODEL if models is COUNT_MODELS else None
+        command.add_argument(
+            "--model",
+            default=default,
+            required=not default,
+            metavar="NAME",
+            help=", ".join(models) + own,
+        )
     return top
 
 
@@ -141,8 +178,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if arguments.writes_a_table and arguments.output:  # refuse a wrong name before the work
-            import_module("railnb.publish.export").copy_options(arguments.output)
+        _check_outputs(arguments)
         return int(arguments.run(arguments) or 0)
     except InputError as error:
         return _fail(str(error), 2)
@@ -159,13 +195,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, before)
 
 
+def _is_outlook(a: Arguments) -> bool:
+    return a.run is forecast and a.output.suffix.lower() in (".html", ".htm", ".xlsx")
+
+
+def _check_outputs(a: Arguments) -> None:
+    """Refuse a wrong name before the work."""
+    table, totals = a.writes_a_table and not _is_outlook(a) and a.output, vars(a).get("totals")
+    for path in filter(None, (table, totals)):
+        import_module("railnb.publish.export").copy_options(path)
+    if totals and a.output and totals.resolve() == a.output.resolve():
+        raise InputError("--totals and -o name the same file.")
+    if totals and a.run is backtest and not a.every:
+        raise InputError("--totals needs origins that lie apart. Give --every, such as 7d.")
+
+
 def _fail(message: str, status: int) -> int:
     print(f"railnb: {message}", file=sys.stderr)
     return status
 
 
 def _selection(a: Arguments) -> dict[str, Any]:
-    chosen = {"data": a.data, "slot": a.slot, "stations": a.station}
+    chosen = {"data": a.data, "slot": a.slot, "stations": a.station, "country": a.country}
     return chosen | {"first_day": a.train_from, "last_day": getattr(a, "test_to", None)}
 
 
@@ -176,18 +227,17 @@ def _parameters(a: Arguments) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in a.p)
 
 
-def _write(frame: Any, a: Arguments, city: Any) -> None:
-    railnb.write_table(frame, a.output, protect=city.files)
-    print(
-        f"Wrote {len(frame):,} rows{' of simulated data' if city.simulated else ''} to {a.output}"
-    )
+def _write(frame: Any, path: Path, city: Any) -> None:
+    railnb.write_table(frame, path, protect=city.files)
+    print(f"Wrote {len(frame):,} rows{' of simulated data' if city.simulated else ''} to {path}")
 
 
 def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
-    """Stand-ins are never silent: a few are printed, and all are saved beside the output."""
-    for note in notes[: 10 if a.output else None]:
-        print(f"Note: {note['station']} ({note['direction']}): {note['note']}")
-    if not a.output:
+    """Nothing is silent: a few are printed, and all are saved beside the output."""
+    for note in notes[: LISTED if a.output else None]:
+        place = f"{note['station']} ({note['direction']}): " * bool(note["direction"])
+        print(f"Note: {place}{note['note']}")
+    if not a.output or _is_outlook(a):
         return
     path = a.output.with_name(a.output.name + ".notes.csv")
     if notes:
@@ -202,8 +252,8 @@ def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
 def build(a: Arguments) -> None:
     """Run the chapters on a city and write the book."""
     city = railnb.load(a.source, **_selection(a)) if a.source else None
-    if not city and any((a.slot, a.station, a.train_from, a.test_to)):
-        raise InputError("--slot, --station, --train-from and --test-to need a SOURCE.")
+    if not city and any((a.slot, a.station, a.country, a.train_from, a.test_to)):
+        raise InputError("--slot, --station, --country, --train-from and --test-to need a SOURCE.")
     print(
         railnb.build(
             city,
@@ -258,44 +308,73 @@ def counts(a: Arguments) -> None:
     """Write the cleaned counts table."""
     city = railnb.load(a.source, all_hours=a.all_hours, **_selection(a))
     print(city.ledger.to_string(index=False))
-    _write(railnb.od_table(city) if a.od else city.counts.to_frame(), a, city)
+    _write(railnb.od_table(city) if a.od else city.counts.to_frame(), a.output, city)
 
 
 def backtest(a: Arguments) -> None:
-    """Score a model on past days, forecasting from every slot."""
+    """Score a model on past days, forecasting from every slot or from one origin a week."""
     with railnb.workers(a.jobs, a.scheduler):
         city = railnb.load(a.source, **_selection(a))
-        result = railnb.backtest(city, a.model, a.test_from, horizon=a.horizon, seed=a.seed)
+        times = {"horizon": a.horizon or a.every or 1, "every": a.every, "refit": a.refit}
+        result = railnb.backtest(city, a.model, a.test_from, seed=a.seed, **times)
     print(f"{result.model} on {city.name}{' (simulated)' if city.simulated else ''}")
-    print(result.scores().reset_index().to_string(index=False, float_format="%.3f"))
+    if a.every:
+        fits = f"It was fitted every {a.refit}: {len(result.runs)} time(s)."
+        print(f"{len(result.origins):,} origin(s), {a.every} apart. {fits}")
+    _print_scores(result, a)
     for reason in dict.fromkeys(result.skipped.values()):
         days = [day for day, why in result.skipped.items() if why == reason]
         print(f"Not forecast: {len(days)} day(s) from {days[0]} to {days[-1]}, as {reason}.")
     if a.output:
-        _write(result.to_frame(), a, city)
+        _write(result.to_frame(), a.output, city)
+    if a.totals:
+        _write(result.totals(), a.totals, city)
     _print_notes(result.notes.to_dict("records"), a)
 
 
+def _print_scores(result: Any, a: Arguments) -> None:
+    """The tables that were asked for, or else those that have something to tell apart."""
+    first = "lead day" if a.every else "horizon"
+    chosen = [each.replace("-", " ") for each in a.by]
+    for number, by in enumerate(
+        chosen or dict.fromkeys([first, "lead day", "kind of day", "station"])
+    ):
+        table = result.scores(by)
+        if number and not chosen and len(table) < 2:
+            continue
+        if by == "station" and not chosen and len(table) > LISTED:
+            print(f"\nThe {LISTED} stations with the largest MAE (--by station lists all):", end="")
+            table = table.nlargest(LISTED, "MAE")
+        print("\n" * bool(number) + table.reset_index().to_string(index=False, float_format="%.3f"))
+
+
 def forecast(a: Arguments) -> None:
-    """Forecast the slots after the data ends, with intervals."""
+    """Forecast what follows the data: as a table, a page (.html) or a workbook (.xlsx)."""
     with railnb.workers(a.jobs, a.scheduler):
         city = railnb.load(a.source, **_selection(a))
-        frame = railnb.forecast(city, a.model, a.horizon, seed=a.seed)
-    span = "%Y-%m-%d" if city.counts.daily else "%Y-%m-%d %H:%M"
-    for side, rows in frame.groupby("direction", observed=True):
-        last = datetime.fromisoformat(frame.attrs["last count"][side])
-        print(
-            f"The last count ({side}) is for {last:{span}}. "
-            f"Forecast: {rows.time.min():{span}} to {rows.time.max():{span}}."
-        )
-    _write(frame, a, city)
+        horizon = a.horizon or ("7d" if _is_outlook(a) else 1)
+        outlook = railnb.outlook(city, a.model, horizon, seed=a.seed)
+        frame, span = outlook.forecast, "%Y-%m-%d" if city.counts.daily else "%Y-%m-%d %H:%M"
+        for side, rows in frame.groupby("direction", observed=True):
+            last = datetime.fromisoformat(frame.attrs["last count"][side])
+            print(
+                f"The last count ({side}) is for {last:{span}}. "
+                f"Forecast: {rows.time.min():{span}} to {rows.time.max():{span}}."
+            )
+        if _is_outlook(a):
+            outlook.write(a.output)
+            print(f"Wrote {a.output}")
+        else:
+            _write(frame, a.output, city)
+    if a.totals:
+        _write(outlook.totals, a.totals, city)
     _print_notes(frame.attrs["notes"], a)
 
 
 def destinations(a: Arguments) -> None:
     """Predict each test trip's destination at tap-in, and score it."""
     with railnb.workers(a.jobs, a.scheduler):
-        city = railnb.load(a.source, data=a.data, size=a.size)
+        city = railnb.load(a.source, data=a.data, size=a.size, country=a.country)
         days = {"train_from": a.train_from, "test_to": a.test_to}
         result = railnb.destinations(
             city, a.model, a.test_from, stations=a.station, online=not a.frozen, seed=a.seed, **days
@@ -308,4 +387,4 @@ def destinations(a: Arguments) -> None:
         print(f"{name:18}{value:12,.{0 if name == 'trips' else 2}f}")
     print(result.by("branch").to_string(float_format="%.2f"))
     if a.output:
-        _write(result.to_frame(), a, city)
+        _write(result.to_frame(), a.output, city)

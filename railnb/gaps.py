@@ -21,3 +21,17 @@ def mean_of(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
     """The mean of what is not missing; NaN, without a warning, where all of it is."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(values, axis) / np.isfinite(values).sum(axis))
+
+
+def median_of(values: np.ndarray, axis: int) -> np.ndarray:
+    """The median of what is not missing. Sorting puts NaN last, and is faster than nanmedian."""
+    ordered, n = np.sort(values, axis), np.isfinite(values).sum(axis, keepdims=True)
+    middle = np.take_along_axis(ordered, np.concatenate([(n - 1) // 2, n // 2], axis), axis)
+    return np.asarray(middle.mean(axis))
+
+
+def shifted(values: np.ndarray, lags: range) -> np.ndarray:
+    """[lag, ...]: the values so many places earlier on the last axis, with NaN past the ends."""
+    room = max(-lags[0], lags[-1])
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(room, room)], constant_values=np.nan)
+    return np.array([padded[..., room - lag :][..., : values.shape[-1]] for lag in lags])

@@ -6,6 +6,10 @@ country: CO
 absent: zero
 calendar:
   disrupted: [[2020-01-01, 2021-12-31]]  # the two calendar years of the pandemic
+groups:
+  Metro: [A, B]
+  Cable cars: [H, J, K, L, M, P]
+  Buses and tram: [1, 2, O, T-A]
 tables:
   - files: Afluencia_Metro_2019-2025.xlsx
     layout: wide-times

@@ -16,10 +16,23 @@ from railnb.data.cityfile import CalendarOverrides
 from railnb.errors import InputError
 
 ONE_DAY = pd.Timedelta(days=1)
+SATURDAY, SUNDAY = 5, 6
+# Days that most people take off, but that `holidays` lists outside its public category.
+ALSO_TAKEN = {
+    "BR": ("Carnival", "Corpus Christi"),
+    "CA": ("Victoria Day", "Thanksgiving Day", "Boxing Day"),
+    "DK": ("Christmas Eve", "New Year's Eve"),
+    "JP": ("Bank Holiday",),
+    "KR": ("Workers' Day",),
+    "PA": ("Carnival Monday",),
+    "SE": ("Midsummer Eve", "Christmas Eve", "New Year's Eve"),
+    "UY": ("Carnival",),
+}
+OTHER_CATEGORIES = {"bank", "de_facto", "government", "optional"}
 Day: TypeAlias = str | date | pd.Timestamp
 
 
-def as_day(day: Day) -> pd.Timestamp:
+def as_day(day: Day | None) -> pd.Timestamp:
     with suppress(ValueError):
         if isinstance(day, str | date | np.datetime64):
             return pd.Timestamp(
@@ -54,37 +67,79 @@ class Holiday:
 
 @dataclass(frozen=True)
 class Calendar:
-    """`country` is a code of the `holidays` package, such as CN or DE-BY. Without it: weekends."""
+    """`country` is a code of the `holidays` package, such as CN or DE-BY. Without it: weekends.
+
+    `quiet_days` are the weekdays that the data shows to be off, the quietest last.
+    """
 
     country: str | None = None
     overrides: CalendarOverrides = field(default_factory=CalendarOverrides)
+    quiet_days: tuple[int, ...] = (SATURDAY, SUNDAY)
 
     def __post_init__(self) -> None:
-        self._official.get_list(date.today())  # a wrong country fails now, not at first use
+        self._official.get_list(date.today())  # a wrong country fails now; the weekend is today's
+
+    @cached_property
+    def _code(self) -> tuple[str, str | None]:
+        """The country and its region, as the package spells them."""
+        country, _, region = (self.country or "").strip().partition("-")
+        regions = holidays.list_supported_countries().get(country.upper(), []) if region else []
+        spelt = (each for each in regions if each.casefold() == region.casefold())
+        return country.upper(), next(spelt, region or None)
 
     @cached_property
     def _official(self) -> holidays.HolidayBase:
         if not self.country:
             return holidays.HolidayBase()
-        country, _, region = self.country.upper().partition("-")
         try:
-            return holidays.country_holidays(country, subdiv=region or None, language="en_US")
+            return holidays.country_holidays(*self._code, language="en_US")
         except NotImplementedError:
             raise InputError(
-                f"Key country: '{self.country}' is not a code such as CN, TW or DE-BY."
+                f"The country '{self.country}' is not a code such as CN, TW or DE-BY."
             ) from None
+
+    @cached_property
+    def _others(self) -> holidays.HolidayBase:
+        if categories := OTHER_CATEGORIES.intersection(self._official.supported_categories):
+            return holidays.country_holidays(*self._code, language="en_US", categories=categories)
+        return holidays.HolidayBase()
+
+    @cached_property
+    def weekend(self) -> tuple[int, ...]:
+        """By the city file, or else the country, or else the data. Monday is 0."""
+        given = self.overrides.weekend or (self._official.weekend if self.country else ())
+        return tuple(sorted(given or self.quiet_days))
+
+    @property
+    def rest_day(self) -> int:
+        """The day of the weekend that a holiday is most like."""
+        return next(d for d in (SUNDAY, *self.quiet_days[::-1], *self.weekend) if d in self.weekend)
+
+    @property
+    def week_start(self) -> int:
+        return next(d for d in range(7) if d not in self.weekend and (d - 1) % 7 in self.weekend)
 
     def names(self, day: pd.Timestamp) -> list[str]:
         if day.date() in self.overrides.workdays:
             return []
         if day.date() in self.overrides.holidays:
             return [self.overrides.holidays[day.date()]]
-        return self._official.get_list(day.date())
+        taken = ALSO_TAKEN.get(self._code[0], ())
+        return self._official.get_list(day.date()) or [
+            name for name in (self.observances(day) if taken else []) if name in taken
+        ]
+
+    def observances(self, day: pd.Timestamp) -> list[str]:
+        """Bank and optional holidays, which some people take off and others do not."""
+        return self._others.get_list(day.date())
 
     def is_workday(self, day: pd.Timestamp) -> bool:
         if (known := day.date()) not in self._works:
-            usual = not self.names(day) and self._official.is_working_day(known)
-            self._works[known] = known in self.overrides.workdays or usual
+            if self.country and not self.overrides.weekend:  # it knows the weekends that are worked
+                usual = self._official.is_working_day(known)
+            else:
+                usual = known.weekday() not in self.weekend
+            self._works[known] = known in self.overrides.workdays or (usual and not self.names(day))
         return self._works[known]
 
     @cached_property
@@ -93,6 +148,20 @@ class Calendar:
 
     def workdays(self, days: pd.DatetimeIndex) -> np.ndarray:
         return np.array([self.is_workday(day) for day in days], dtype=bool)
+
+    def named(self, days: pd.DatetimeIndex) -> np.ndarray:
+        """The days that are themselves holidays, without the weekends that join them."""
+        off = ~self.workdays(days)
+        off[off] = [bool(self.names(day)) for day in days[off]]
+        return off
+
+    def like_weekdays(self, days: pd.DatetimeIndex) -> np.ndarray:
+        """Each day's weekday, but a holiday in the week is like the day of rest, and a worked
+        weekend is like no other: 7 is added to it.
+        """
+        weekday, works = days.day_of_week.to_numpy(), self.workdays(days)
+        weekend = np.isin(weekday, self.weekend)
+        return np.where(~works & ~weekend, self.rest_day, weekday + 7 * (works & weekend))
 
     def holidays(self, days: pd.DatetimeIndex) -> list[Holiday]:
         """The holidays that touch these days."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from railnb.data import built_in, download
-from railnb.data.calendar import Day
+from railnb.data.calendar import Calendar, Day
 from railnb.data.cityfile import (
     CityFile,
     read_city_file,
@@ -16,12 +16,14 @@ from railnb.data.cityfile import (
 )
 from railnb.data.counts import Counts
 from railnb.data.read.files import find_files
+from railnb.data.read.known import Known, read_known
 from railnb.data.read.pairing import read_trips
 from railnb.data.read.reading import fitting_tables, read_city
 from railnb.data.read.rows import Rows
 from railnb.data.read.standard import frame_city, standard_city
 from railnb.data.simulate import simulate
 from railnb.data.trips import Trips
+from railnb.data.weekend import quiet_days
 from railnb.errors import InputError, Unsupported, described, listed
 from railnb.resources import sha256
 
@@ -40,6 +42,7 @@ class City:
     title: str = ""  # its name in a book
     originals: dict[str, str] = field(default_factory=dict)  # a built-in city's published hashes
     trips_until: pd.Timestamp | None = None  # hides later trips, to check for look-ahead
+    known: Known = field(default_factory=Known)
 
     def __post_init__(self) -> None:
         self.title = self.title or self.name
@@ -53,7 +56,7 @@ class City:
         """Read on first use, since most work needs counts alone."""
         if not self.card_tables:
             raise Unsupported(f"This needs card records, and {self.name} has no card ids.")
-        trips = read_trips(self.card_tables)
+        trips = replace(read_trips(self.card_tables), calendar=self.counts.calendar)
         return trips.known_at(self.trips_until) if self.trips_until else trips
 
     @property
@@ -97,6 +100,7 @@ def load(
     last_day: Day | None = None,
     all_hours: bool = False,
     size: int | None = None,
+    country: str | None = None,
 ) -> City:
     """Open a city.
 
@@ -116,6 +120,8 @@ def load(
         Keep the slots outside the city file's service hours.
     size : int, optional
         The number of trips in `nanjing-sim`.
+    country : str, optional
+        A code such as "CN" or "DE-BY", for its holidays and weekend. It replaces a city file's.
 
     Returns
     -------
@@ -128,11 +134,17 @@ def load(
     (6, 14, 16)
     """
     minutes = slot_minutes(slot) if slot else None
+    if country is not None:
+        Calendar(country := str(country))  # a wrong code fails before the files are read
     if isinstance(source, City):
         city = source.with_counts(source.counts.coarsen(minutes)) if minutes else source
+        if country:
+            calendar = replace(city.counts.calendar, country=country)
+            city = replace(city, counts=replace(city.counts, calendar=calendar))
     else:
         spec, folder, files = _describe(source, data, minutes, size)
         spec.service = None if all_hours else spec.service
+        spec.country = country or spec.country
         city = _read(spec, folder, minutes or spec.slot)
         city.files = [] if spec.simulated and not files else files + city.files
     counts = city.counts.during(first_day, last_day)
@@ -160,7 +172,9 @@ def _describe(
             fitting_tables(spec.tables, slot or spec.slot),
         )
         for original in download.originals(spec):
-            if any(original.file in t.files for t in spec.tables):
+            if original.file in spec.events.files or any(
+                original.file in t.files for t in spec.tables
+            ):
                 download.fetch(original, folder)
         return spec, folder / source, []
     path = Path(source)
@@ -175,13 +189,16 @@ def _describe(
 def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
     reading = read_city(spec, folder, slot)
     patterns = [pattern for table in fitting_tables(spec.tables, slot) for pattern in table.files]
+    calendar = replace(reading.counts.calendar, quiet_days=quiet_days(reading.counts))
+    known = read_known(spec, folder, list(reading.counts.series.station.unique()))
     return City(
         spec.name,
-        reading.counts,
+        replace(reading.counts, calendar=calendar),
+        known=known,
         about=spec.about,
         simulated=spec.simulated,
         ledger=reading.ledger,
-        files=find_files(patterns, folder),
+        files=find_files(patterns, folder) + known.files,
         records=reading.records,
         timezone=spec.timezone,
         title=spec.title,

@@ -17,6 +17,7 @@ FORMAT = 1
 QUESTION = "FILL_IN"
 MINUTES_A_DAY = 24 * 60
 MAX_SLOT = 240
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 RECORD_LAYOUTS = ("taps", "trips", "boardings")
 
 
@@ -189,11 +190,77 @@ class Table(Section):
         ]
 
 
+def weekday_number(text: object) -> int:
+    name = str(text).strip().title()
+    found = [day for day, full in enumerate(WEEKDAYS) if len(name) > 2 and full.startswith(name)]
+    if not found:
+        raise InputError(f"'{text}' is not a day of the week, such as Friday.")
+    return found[0]
+
+
+Weekday = Annotated[int, BeforeValidator(weekday_number)]
+Dates = Annotated[
+    tuple[date, date], BeforeValidator(lambda d: d if isinstance(d, list | tuple) else (d, d))
+]
+
+
 class CalendarOverrides(Section):
     workdays: list[date] = []
     holidays: dict[date, str] = {}
     pairs: list[tuple[date, date]] = []
-    disrupted: list[tuple[date, date]] = []
+    disrupted: list[Dates] = []
+    weekend: list[Weekday] = Field(default=[], max_length=3)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        for first, last in self.disrupted:
+            if last < first:
+                raise ValueError(f"the disrupted period from {first} ends before it starts")
+        return self
+
+
+class Lifetime(Section):
+    """A station's first day of service, and its first day without."""
+
+    opened: date = date.min
+    closed: date = date.max
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.closed <= self.opened:
+            raise ValueError("it closes before it opens; give days of works under `disrupted`")
+        return self
+
+
+class Event(Section):
+    station: str
+    start: str
+    end: str
+    kind: str
+
+
+class EventColumns(Section):
+    station: str = "station"
+    start: str = "start"
+    end: str = "end"
+    kind: str = "kind"
+    date: str | None = None  # if start and end are times of day
+
+
+class Events(Section):
+    """A file's name, a list of events, or these keys."""
+
+    files: Texts = []
+    listed: list[Event] = []
+    columns: EventColumns = EventColumns()
+    encoding: str | None = None
+    day_first: bool | None = None
+
+
+def _as_events(given: Any) -> Any:
+    if isinstance(given, list) and not all(isinstance(each, str) for each in given):
+        return {"listed": given}
+    return {"files": given} if isinstance(given, str | list) else given
 
 
 class Origin(Section):
@@ -219,6 +286,9 @@ class CityFile(Section):
     absent: Literal["missing", "zero"] = "missing"
     network: bool = False
     aliases: dict[str, str] = {}
+    stations: dict[str, Lifetime] = {}
+    groups: dict[str, Texts] = {}
+    events: Annotated[Events, BeforeValidator(_as_events)] = Events()
     tables: list[Table] = Field(min_length=1)
     origin: Origin | None = None
 

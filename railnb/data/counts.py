@@ -83,10 +83,29 @@ class Counts:
     def workday(self) -> np.ndarray:
         return self.calendar.workdays(self.days)
 
+    @cached_property
+    def date_numbers(self) -> np.ndarray:
+        """Each day's distance from the first, in days."""
+        return np.asarray((self.days - self.days[0]).days)
+
+    @cached_property
+    def like_weekday(self) -> np.ndarray:
+        return self.calendar.like_weekdays(self.days)
+
     @property
     def labels(self) -> list[str]:
         names = self.series.station.replace(NETWORK, "all stations")
         return [f"{name} ({side})" for name, side in zip(names, self.series.direction, strict=True)]
+
+    def skipped_by_clocks(self, timezone: str | None) -> np.ndarray:
+        """[day, slot]: the slots that lie wholly in an hour that the clocks skip."""
+        skipped = np.full(self.flat.shape[1], bool(timezone))
+        for minutes in (0, self.slot - 1) if timezone else ():
+            times = self.times[skipped] + pd.Timedelta(minutes=minutes)
+            summer = np.ones(len(times), bool)
+            local = times.tz_localize(timezone, ambiguous=summer, nonexistent="NaT")
+            skipped[skipped] = local.isna()
+        return skipped.reshape(-1, self.per_day)
 
     def steps(self, days: np.ndarray) -> np.ndarray:
         """Every step of the days with these positions."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from railnb.data.calendar import Calendar
 from railnb.data.sql import Connection, Result, file_literal, interruptible, literal
 from railnb.resources import scratch
 
@@ -19,6 +20,7 @@ class Trips:
 
     path: Path
     ledger: pd.DataFrame = field(default_factory=pd.DataFrame)
+    calendar: Calendar = field(default_factory=Calendar)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Trips":
@@ -44,4 +46,4 @@ class Trips:
                 if(exit_time >= {now}, NULL, exit_time) AS exit_time)
             FROM trips WHERE time < {now}) TO {literal(path)}"""
         self.read(lambda connection: connection.execute(copy).fetchall())
-        return Trips(path)
+        return Trips(path, calendar=self.calendar)

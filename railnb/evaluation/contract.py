@@ -20,17 +20,13 @@ CHECKED_DAYS = 6
 
 @dataclass(frozen=True)
 class Trial:
-    """One call of a model's `predict`. Only its forecasts of the `wanted` steps are judged."""
+    """One call of a model's `predict`. Only the `used` forecasts [origin, horizon] are judged."""
 
     city: City
     model: Forecaster
     origins: np.ndarray
     horizon: int
-    wanted: np.ndarray
-
-    @property
-    def used(self) -> np.ndarray:
-        return np.isin(self.origins[:, None] + np.arange(self.horizon), self.wanted)
+    used: np.ndarray
 
     def run(self) -> Forecast:
         """An outsider's model works on copies: it can neither remember a run nor alter the data."""
@@ -146,7 +142,8 @@ def check_model(model: Any, city: City | None = None, *, horizon: int = 4) -> No
             "Pass a city that suits it."
         )
     origins = city.counts.steps(np.arange(first, days))
-    trial = Trial(city, forecaster, origins, horizon, city.counts.steps(np.array(allowed)))
+    used = np.isin(origins[:, None] + np.arange(horizon), city.counts.steps(np.array(allowed)))
+    trial = Trial(city, forecaster, origins, horizon, used)
     result = trial.run()
     trial.check_finite(result)
     trial.refuse(result.values.min(axis=0) < 0, "returned a negative count")

@@ -59,7 +59,7 @@ class Protocol:
         tested = early + np.flatnonzero(ordinary[early:])
         if not len(tested):
             raise Unsupported("It has no ordinary day to test on, after the days to learn from.")
-        week = (number[tested] + days[0].day_of_week) // 7
+        week = (number[tested] + days[0].day_of_week - calendar.week_start) // 7
         weeks = np.split(tested, np.flatnonzero(np.diff(week)) + 1)
         if len(weeks) > 1 and len(weeks[0]) < 3:  # too short for a fit of its own
             weeks[:2] = [np.r_[weeks[0], weeks[1]]]

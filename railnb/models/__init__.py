@@ -8,6 +8,7 @@ from typing import Any
 
 from railnb.errors import InputError, check_whole
 
+DEFAULT_MODEL = "pooled"
 COUNT_MODELS = {
     "last-value": "baselines.LastValue",
     "last-week": "baselines.LastWeek",

@@ -32,6 +32,14 @@ class Band(NamedTuple):
         return Band(mean, np.clip(self.lower, 0, mean), np.maximum(self.upper, mean))
 
 
+class Trials(NamedTuple):
+    """A model's forecasts from earlier origins and then the asked ones, beside the profile's."""
+
+    origins: np.ndarray
+    mean: np.ndarray
+    usual: np.ndarray
+
+
 class Forecast:
     """What `Forecaster.predict` returns.
 
@@ -57,6 +65,7 @@ class Forecast:
 
     def __init__(self, values: Band | np.ndarray, notes: Notes | None = None) -> None:
         self.values, self.notes = np.asarray(values, float), notes or []
+        self.trials: Trials | None = None  # what the intervals came from, for those of totals
 
     @property
     def band(self) -> Band:

@@ -7,12 +7,12 @@ import numpy as np
 
 from railnb.data.city import City
 from railnb.errors import Unsupported
-from railnb.models.base import Band, Forecast, Notes, targets
-from railnb.models.baselines import Profile
+from railnb.models.base import Notes, targets
+from railnb.models.calibrated import Means
 from railnb.parallel import each
 
-# (one series [day, slot], origins, horizon, ...) -> (a band [origin, horizon], a note)
-SeriesModel = Callable[..., tuple[Band, str]]
+# (one series [day, slot], origins, horizon, first) -> (forecasts [origin, horizon], a note)
+SeriesModel = Callable[[np.ndarray, np.ndarray, int, int], tuple[np.ndarray, str]]
 
 
 def per_series(
@@ -20,20 +20,21 @@ def per_series(
     city: City,
     origins: np.ndarray,
     horizon: int,
+    first: int,
     chains: Iterable[np.ndarray],
     data: np.ndarray | None = None,
-) -> Forecast:
+    parts: tuple[int, ...] = (),
+) -> Means:
     """Run `model` on each series of `data` (the counts by default), chain by chain.
 
     A chain lists the days that are joined end to end, such as all workdays. A series that the
-    model cannot fit, or slots that it leaves NaN, get `profile` and a note that says so.
+    model cannot fit is NaN, with a note. `parts` is the shape of any axes before its forecasts.
     """
     counts = city.counts
     data = counts.values if data is None else data
     steps = targets(counts, origins, horizon)
-    values = np.full((3, len(data), *steps.shape), np.nan)
+    values = np.full((*parts, len(data), *steps.shape), np.nan)
     notes: Notes = []
-    covered = np.zeros(steps.shape, bool)
     for days in chains:
         chain = counts.steps(days)
         inside = np.isin(steps, chain)
@@ -43,23 +44,32 @@ def per_series(
         own_origin = np.searchsorted(chain, origins[origin])
         ahead = np.searchsorted(chain, steps[inside]) - own_origin
         own_origins, column = np.unique(own_origin, return_inverse=True)
-        tasks = ((model, series[days], own_origins, ahead.max() + 1) for series in data)
-        for row, (band, note) in enumerate(each(_attempt, tasks)):
-            values[:, row, inside] = np.array(band)[:, column, ahead]
-            notes += [(row, note)] * bool(note)
-        covered |= inside
-    failed = ~np.isfinite(values).all(axis=0) & covered
-    if failed.any():
-        values = np.where(failed, Profile().predict(city, origins, horizon).values, values)
-        notes += [(row, "used profile instead") for row in np.flatnonzero(failed.any(axis=(1, 2)))]
-    return Forecast(Band(*values).possible(), notes)
+        asked = (own_origins, ahead.max() + 1, int(np.searchsorted(chain, first)))
+        for row, (made, note) in enumerate(
+            each(_attempt, ((model, y[days], *asked) for y in data))
+        ):
+            values[..., row, inside] = made[..., column, ahead]
+            notes += [(row, note)] * bool(note and inside[origins >= first].any())
+    return Means(values, notes)
 
 
-def _attempt(model: SeriesModel, y: Any, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
+def _attempt(
+    model: SeriesModel, y: Any, origins: np.ndarray, horizon: int, first: int
+) -> tuple[np.ndarray, str]:
     try:
-        return model(y, origins, horizon)
+        return model(y, origins, horizon, first)
     except Unsupported as reason:
-        return Band(*np.full((3, len(origins), horizon), np.nan)), str(reason).rstrip(".")
+        return np.full((len(origins), horizon), np.nan), str(reason).rstrip(".")
+
+
+def from_step(
+    start: int, origins: np.ndarray, horizon: int, forecast: Callable[[np.ndarray, int], np.ndarray]
+) -> np.ndarray:
+    """`forecast` from the origins at `start` or later. Earlier trials are NaN."""
+    made, able = np.full((len(origins), horizon), np.nan), origins >= start
+    if able.any():
+        made[able] = forecast(origins[able], horizon)
+    return made
 
 
 def by_day_type(city: City) -> list[np.ndarray]:

@@ -3,20 +3,19 @@
 import numpy as np
 
 from railnb.data.counts import Counts
+from railnb.models.base import targets
 
 HALF_LIFE_DAYS = 7.0
 SAME_WEEKDAY = 4.0  # how many times as much a day of the same weekday counts
 REMEMBERED_DAYS = 56
+BATCH_CELLS = 4_000_000
 
 
 def day_weights(counts: Counts, day: int, same_weekday: float = SAME_WEEKDAY) -> np.ndarray:
     """w = 2^(-days apart / 7), raised for the same weekday and near 0 for the other day type."""
-    days, works = counts.days, counts.workday
-    apart = np.abs((days - days[day]).days.to_numpy())
+    works, apart = counts.workday, np.abs(counts.date_numbers - counts.date_numbers[day])
     weight = 0.5 ** (np.minimum(apart, 120) / HALF_LIFE_DAYS)
-    # A holiday in the week is most like a Sunday; a worked weekend is like no other day.
-    weekday = days.day_of_week.to_numpy()
-    weekday = np.where(~works & (weekday < 5), 6, weekday + 7 * (works & (weekday > 4)))
+    weekday = counts.like_weekday
     alike = np.where(weekday == weekday[day], same_weekday, 1)
     return np.asarray(weight * alike * np.where(works == works[day], 1, 1e-12))
 
@@ -42,3 +41,15 @@ def profile_at(
         counts.values[:, used], known * np.array([weights[each] for each in target])
     )
     return np.asarray(means[row, case.reshape(day.shape), slot])
+
+
+def profile(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """f_(d,k) = a weighted mean of y_(d',k) over earlier days d' of the same type as d."""
+    steps, day = targets(counts, origins, horizon), origins // counts.per_day
+    made = np.empty((len(counts.series), *steps.shape))
+    cells_a_day = len(counts.series) * (horizon + 2 * counts.per_day)
+    batch = day // int(np.clip(BATCH_CELLS // cells_a_day, 1, 2 * REMEMBERED_DAYS))
+    for each in np.unique(batch):
+        now = batch == each
+        made[:, now] = profile_at(counts, slice(None), origins[now, None], steps[now])
+    return made

@@ -13,15 +13,12 @@ import pandas as pd
 from railnb import arima
 from railnb.data.city import City
 from railnb.models.base import (
-    Band,
-    Forecast,
-    Forecaster,
     needs_days,
     needs_days_of_each_type,
-    normal_interval,
     require,
 )
-from railnb.models.per_series import by_day_type, per_series
+from railnb.models.calibrated import Calibrated, Means
+from railnb.models.per_series import by_day_type, from_step, per_series
 
 NOT_CONVERGED = "the fit did not converge; used its best parameters"
 
@@ -49,7 +46,7 @@ def fit_arma(y: np.ndarray, max_order: int = 3) -> tuple[arima.Arima, pd.DataFra
 
 
 @dataclass(frozen=True)
-class Sarima(Forecaster):
+class Sarima(Calibrated):
     """phi(B) Phi(B^s) (1 - B)^d (1 - B^s)^D y_t = theta(B) Theta(B^s) e_t, fitted once."""
 
     name = "sarima"
@@ -62,29 +59,37 @@ class Sarima(Forecaster):
             return [needs_days(7 * (self.seasonal[1] + 2), first_day)] * len(city.counts.days)
         return needs_days_of_each_type(city.counts, first_day, self.seasonal[1] + 1)
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
         if city.counts.daily:
             every_day = np.arange(len(city.counts.days))
-            by_week = partial(self._by_week, city.counts.days)
-            return per_series(by_week, city, origins, horizon, [every_day])
-        return per_series(self.one_series, city, origins, horizon, by_day_type(city))
+            by_week = partial(self._by_week, city.counts.date_numbers)
+            return per_series(by_week, city, origins, horizon, first, [every_day])
+        return per_series(self.one_series, city, origins, horizon, first, by_day_type(city))
 
     def _by_week(
-        self, days: pd.DatetimeIndex, y: np.ndarray, origins: np.ndarray, horizon: int
-    ) -> tuple[Band, str]:
+        self, place: np.ndarray, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
         """Days with no data keep their place, so that each weekday stays in its column."""
-        place = (days - days[0]).days.to_numpy()
         weeks = np.full((place[-1] // 7 + 1, 7), np.nan)
         weeks.flat[place] = y.ravel()
-        steps = np.minimum(origins[:, None] + np.arange(horizon), len(days) - 1)
+        steps = np.minimum(origins[:, None] + np.arange(horizon), len(place) - 1)
         ahead = place[steps] - place[origins, None]
-        band, note = self.one_series(weeks, place[origins], ahead.max() + 1)
-        return Band(*(np.take_along_axis(part, ahead, axis=1) for part in band)), note
+        mean, note = self.one_series(weeks, place[origins], ahead.max() + 1, place[first])
+        return np.take_along_axis(mean, ahead, axis=1), note
 
-    def one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
+    def one_series(
+        self, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
         season = y.shape[1]
-        start = max(0, origins[0] - self.history_days * season)
-        train, later = np.split(y.ravel()[start:], [origins[0] - start])
-        fitted = arima.fit(train, self.order, (*self.seasonal, season))
-        mean, variance = fitted.append(later).forecast_from(origins - start, horizon)
-        return normal_interval(mean, variance), "" if fitted.converged else NOT_CONVERGED
+        start = max(0, first - self.history_days * season)
+        train, later = np.split(y.ravel()[start:], [first - start])
+        fitted = arima.fit(train, self.order, (*self.seasonal, season)).append(later)
+        # A trial needs enough counts behind it to start the differences.
+        settled = np.isfinite(train).argmax() + self.seasonal[1] * season + self.order[1] + 1
+        mean = from_step(
+            min(settled, len(train)),
+            origins - start,
+            horizon,
+            lambda *a: fitted.forecast_from(*a)[0],
+        )
+        return mean, "" if fitted.converged else NOT_CONVERGED

@@ -3,7 +3,8 @@
 import mimetypes
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,7 @@ from railnb.errors import InputError, described
 OTHER_FORMATS = """docx pptx odt odp rtf md rst tex ipynb yml yaml toml jsonl ndjson geojson webp
 bz2 xz zst 7z rar tgz lz4 feather arrow avro orc hdf5 npy npz pkl pickle joblib db sqlite duckdb
 dta sav rds mat shp numbers pages r sql"""
+EXCEL_ROWS, EXCEL_EPOCH = 1_048_576, pd.Timestamp("1899-12-30")
 _FORMULA = r"^(?=[=+\-@\t\r])"
 
 
@@ -41,18 +43,68 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
         raise InputError(f"The table is {described(frame)}. Pass a frame, as from `to_frame()`.")
     path = Path(path)
     options = copy_options(path)
+    with whole_file(path, protect) as partial:
+        if options is None:
+            frame.to_parquet(partial, index=False)
+        else:
+            interruptible(lambda connection: _write_csv(connection, frame, partial, options))
+
+
+@contextmanager
+def whole_file(path: Path, protect: Sequence[Path]) -> Iterator[Path]:
+    """Yield a file to write. It replaces `path` if nothing fails."""
     if path.exists() and any(path.samefile(each) for each in protect):
         raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        if options is None:
-            frame.to_parquet(partial, index=False)
-        else:
-            interruptible(lambda connection: _write_csv(connection, frame, partial, options))
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    """Each table as a sheet with a fixed header. Text is stored as text, never as a formula."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    for name, frame in sheets.items():
+        if len(frame) >= EXCEL_ROWS:
+            raise InputError(
+                f"The sheet {name} would have {len(frame):,} rows, past Excel's {EXCEL_ROWS:,}. "
+                "Use longer slots, fewer stations, or a .csv file."
+            )
+    book = Workbook(path, {"constant_memory": True})
+    for name, frame in sheets.items():
+        sheet, writers, columns = book.add_worksheet(name), [], []
+        for number, (_, column) in enumerate(frame.items()):
+            style, write = "@", sheet.write_string
+            if pd.api.types.is_datetime64_any_dtype(column):
+                style = "yyyy-mm-dd" + " hh:mm" * bool((column != column.dt.normalize()).any())
+                column = (column - EXCEL_EPOCH) / pd.Timedelta(days=1)
+                write = sheet.write_number
+            elif pd.api.types.is_numeric_dtype(column):
+                style, write = (
+                    "#,##0" if column.abs().max() > 100 else "General",
+                    sheet.write_number,
+                )
+            width = column.astype(str).str.len().max() if style == "@" and len(column) else 0
+            sheet.set_column(
+                number, number, min(max(width + 2, 17), 100), book.add_format({"num_format": style})
+            )
+            writers.append(write)
+            columns.append(column.astype(object).where(column.notna(), None).tolist())
+        sheet.write_row(0, 0, list(frame), book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(zip(*columns, strict=True), 1):
+            for number, cell in enumerate(cells):
+                if cell is not None:
+                    writers[number](row, number, cell)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
 
 
 def copy_options(path: Path) -> str | None:

@@ -131,17 +131,8 @@ class Page:
         show(html, texts.drop(columns=TIMING, errors="ignore").to_csv(index=False), "table")
 
     def figure(self, axes: Axes, caption: str, simulated: bool | None = None) -> None:
-        """SVG with real text, so that the browser's fonts draw any script. Phones get their own."""
-        text = self._labelled(caption, simulated)
-        wide, narrow = (plots.as_data_uri(axes, width) for width in (plots.WIDE, plots.NARROW))
-        picture = (
-            f'<source media="(max-width: 560px)" srcset="{narrow}"><img alt="{text}" src="{wide}">'
-        )
-        show(
-            f"<figure><picture>{picture}</picture><figcaption>{text}</figcaption></figure>",
-            caption,
-            "figure",
-        )
+        picture, text = plots.picture(axes, caption), self._labelled(caption, simulated)
+        show(f"<figure>{picture}<figcaption>{text}</figcaption></figure>", caption, "figure")
 
     def evidence(self, study: Study, caption: str) -> None:
         self.table("evidence", study.scores, f"{caption} It covers {study.design}.")

@@ -5,12 +5,14 @@ import io
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import cast
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, NullFormatter
@@ -63,6 +65,13 @@ def panels(
     made[-1].set_xlabel(x)
     figure.supylabel(y, fontsize="medium")
     return made
+
+
+def picture(axes: Axes, alt: str) -> str:
+    """HTML: SVG with real text, so that the browser's fonts draw any script. Phones get their own."""
+    wide, narrow = (as_data_uri(axes, width) for width in (WIDE, NARROW))
+    phone = f'<source media="screen and (max-width: 560px)" srcset="{narrow}">'
+    return f'<picture>{phone}<img alt="{escape(alt)}" src="{wide}"></picture>'
 
 
 def as_data_uri(axes: Axes, width: float) -> str:
@@ -167,8 +176,21 @@ def bars(values: pd.Series, x: str, y: str) -> Axes:
     )
     made.invert_yaxis()
     made.margins(x=0.14)
+    short_numbers(made.xaxis)
     made.grid(False, axis="y")
     return made
+
+
+def short_numbers(axis: Axis) -> None:
+    """Ticks such as 250k and 1.5M, in place of a power of ten in the corner."""
+
+    def short(value: float, _: object) -> str:
+        size, unit = (
+            (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+        )
+        return f"{value / size:,g}{unit}"
+
+    axis.set_major_formatter(FuncFormatter(short))
 
 
 def log_x(on: Axes) -> None:

@@ -73,10 +73,7 @@ def _cells(tables: list[Rows], slot: int | None) -> pd.DataFrame:
 
 def _fill_skipped_hour(counts: Counts, timezone: str) -> None:
     """The hour that clocks skip is no gap in its day's total."""
-    local = counts.times.tz_localize(
-        timezone, ambiguous=np.ones(len(counts.times), bool), nonexistent="NaT"
-    )
-    for day, slot in np.argwhere(local.isna().reshape(-1, counts.per_day)):
+    for day, slot in np.argwhere(counts.skipped_by_clocks(timezone)):
         running = np.isfinite(counts.values[:, day]).any(axis=1)
         counts.values[running, day, slot] = np.nan_to_num(counts.values[running, day, slot])
 

@@ -76,7 +76,9 @@ def rivals(counts: Counts, y: np.ndarray, train: int) -> Grids:
     plain = fit_arma(y[:train].ravel() - level)[0].append(y[train:].ravel() - level)
     return {
         "ARIMA": _from_nine(level + plain.forecast_from(origins, s - origin)[0], origin),
-        "seasonal ARIMA": _from_nine(Sarima().one_series(y, origins, s - origin)[0].mean, origin),
+        "seasonal ARIMA": _from_nine(
+            Sarima().one_series(y, origins, s - origin, origins[0])[0], origin
+        ),
         "ARIMA, one slot ahead": np.maximum(y.ravel() - plain.residuals, 0)[train * s :],
     }
 

@@ -10,8 +10,8 @@ import numpy as np
 from railnb.data.city import City
 from railnb.errors import InputError
 from railnb.gaps import carry_forward
-from railnb.models.base import Forecast, Forecaster, needs_days
-from railnb.models.conformal import CALIBRATION_DAYS, past_actuals, with_interval
+from railnb.models.base import needs_days
+from railnb.models.calibrated import Calibrated, Means
 from railnb.parallel import each
 
 CALIBRATION_CALLS = 5_000
@@ -19,7 +19,7 @@ CALLS_A_SERIES = 20  # at least
 
 
 @dataclass(frozen=True)
-class Function(Forecaster):
+class Function(Calibrated):
     """`function(past, horizon)` gets a copy of one series up to an origin, and nothing later."""
 
     function: Callable[..., Any]
@@ -28,26 +28,20 @@ class Function(Forecaster):
     def refusals(self, city: City, first_day: int) -> list[str]:
         return [needs_days(2, first_day)] * len(city.counts.days)
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
-        counts, first, rng = city.counts, int(origins[0]), np.random.default_rng(self.seed)
-        # The intervals come from trials in the week before the test, or the history's later half.
-        lately = np.arange(max(first - CALIBRATION_DAYS * counts.per_day, first // 2), first)
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
+        counts, rng = city.counts, np.random.default_rng(self.seed)
+        # Calls may be slow, so each series gets some of the trials, in the history's later half.
+        trials = np.flatnonzero((origins < first) & (origins >= first // 2))
         calls = max(CALLS_A_SERIES, CALIBRATION_CALLS // len(counts.series))
-        trials = [np.sort(rng.permutation(lately)[:calls]) for _ in counts.values]
-        tasks = (
-            (y, np.r_[past, origins], horizon)
-            for y, past in zip(counts.values, trials, strict=True)
-        )
-        past_mean, mean = np.split(np.array(each(self._one_series, tasks)), [-len(origins)], axis=1)
-        actual = [
-            past_actuals(y, past, horizon, first)
-            for y, past in zip(counts.flat, trials, strict=True)
-        ]
+        asked = np.flatnonzero(origins >= first)
+        chosen = [np.r_[np.sort(rng.permutation(trials)[:calls]), asked] for _ in counts.values]
+        tasks = ((y, origins[some], horizon) for y, some in zip(counts.values, chosen, strict=True))
+        mean = np.full((len(counts.series), len(origins), horizon), np.nan)
+        for row, made in enumerate(each(self._one_series, tasks)):
+            mean[row, chosen[row]] = made
         gappy = np.flatnonzero(np.isnan(counts.flat[:, : origins[-1]]).any(axis=1))
         note = "its gaps were filled from earlier counts before the function saw them"
-        return Forecast(
-            with_interval(mean, past_mean, np.array(actual)), [(r, note) for r in gappy]
-        )
+        return Means(mean, [(row, note) for row in gappy])
 
     def _one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
         """A gap takes its slot's count on the latest day with one, else the count before, or 0."""

@@ -10,13 +10,13 @@ from sklearn.base import clone
 from railnb.data.city import City
 from railnb.data.counts import Counts
 from railnb.gaps import carry_forward, mean_of
-from railnb.models.base import Forecast, Forecaster, needs_days, require
-from railnb.models.conformal import CALIBRATION_DAYS, past_actuals, with_interval
+from railnb.models.base import needs_days, require
+from railnb.models.calibrated import Calibrated, Means
 from railnb.models.earlier_days import EarlierDays
 from railnb.models.profile import profile_at
 
 RECENT_SLOTS = 4
-CALIBRATION_ROWS = 20_000
+HELD_DAYS = 14  # at most
 PREDICTED_ROWS = 20_000  # at a time
 
 
@@ -55,11 +55,11 @@ def _or(values: np.ndarray, stand_in: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Regressor(Forecaster):
+class Regressor(Calibrated):
     """A scikit-learn regressor, fitted once on all series together, before the test.
 
     Horizons 1, 2, 3-4, 5-8 and so on each get a clone. For the intervals, another clone learns
-    without the last quarter of the history (a week at most), and is scored on it. A bare
+    without the last quarter of the history (two weeks at most), and is scored on it. A bare
     regressor is wrapped in this class; wrap it yourself to change the settings.
 
     Parameters
@@ -91,22 +91,17 @@ class Regressor(Forecaster):
     def refusals(self, city: City, first_day: int) -> list[str]:
         return [needs_days(3, first_day)] * len(city.counts.days)
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
-        counts, first = city.counts, int(origins[0])
-        features = LagFeatures(counts, first)
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
+        counts, features = city.counts, LagFeatures(city.counts, first)
         start = max(counts.per_day, first - self.history_days * counts.per_day)
-        held_days = int(np.clip((first - start) // counts.per_day // 4, 1, CALIBRATION_DAYS))
+        held_days = int(np.clip((first - start) // counts.per_day // 4, 1, HELD_DAYS))
         split = first - held_days * counts.per_day
-        past = np.random.default_rng(self.seed).permutation(np.arange(split, first))
-        past = past[: max(counts.per_day, CALIBRATION_ROWS // len(counts.series))]
-        reach = min(horizon, first - split)
-        return Forecast(
-            with_interval(
-                self._means(features, range(start, first), origins, horizon),
-                self._means(features, range(start, split), past, reach),
-                past_actuals(counts.flat, past, reach, first),
-            )
-        )
+        trials, reach = (origins >= split) & (origins < first), min(horizon, first - split)
+        mean = np.full((len(counts.series), len(origins), horizon), np.nan)
+        mean[:, trials, :reach] = self._means(features, range(start, split), origins[trials], reach)
+        asked = origins >= first
+        mean[:, asked] = self._means(features, range(start, first), origins[asked], horizon)
+        return Means(mean)
 
     def _means(
         self, features: LagFeatures, learnt: range, origins: np.ndarray, horizon: int

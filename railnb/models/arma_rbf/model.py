@@ -9,9 +9,9 @@ from railnb.data.city import City
 from railnb.gaps import carry_forward, mean_of
 from railnb.models.arma_rbf import denoising, segments
 from railnb.models.arma_rbf.network import LAGS, Rbf, fit_rbf, lagged
-from railnb.models.base import Band, Forecast, Forecaster, needs_days, needs_slots, require
-from railnb.models.conformal import past_actuals, with_interval
-from railnb.models.per_series import per_series
+from railnb.models.base import needs_days, needs_slots, require
+from railnb.models.calibrated import Calibrated, Means
+from railnb.models.per_series import from_step, per_series
 from railnb.models.sarima import NOT_CONVERGED, differences, fit_arma
 
 
@@ -61,7 +61,7 @@ def learn_denoiser(
 
 
 @dataclass(frozen=True)
-class ArmaRbf(Forecaster):
+class ArmaRbf(Calibrated):
     """The paper's pipeline with nothing learnt from, or smoothed with, the future."""
 
     name = "arma-rbf"
@@ -74,25 +74,22 @@ class ArmaRbf(Forecaster):
     def refusals(self, city: City, first_day: int) -> list[str]:
         return needs_slots(city.counts, [needs_days(3, first_day)] * len(city.counts.days))
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
-        return per_series(
-            self.one_series, city, origins, horizon, [np.arange(len(city.counts.days))]
-        )
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
+        every_day = np.arange(len(city.counts.days))
+        return per_series(self.one_series, city, origins, horizon, first, [every_day])
 
-    def one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
-        per_day, last = y.shape[1], origins[0] // y.shape[1]
+    def one_series(
+        self, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
+        per_day, last = y.shape[1], first // y.shape[1]
         active = np.flatnonzero(np.isfinite(y[:last]).any(axis=1))[-self.history_days :]
         require(
             len(active) >= 2 and np.isfinite(y[active]).sum() >= 8 * LAGS,
             "it has too little history",
         )
-        y, origins = y[active[0] :], origins - active[0] * per_day
+        y, cut = y[active[0] :], active[0] * per_day
         denoiser = learn_denoiser(y[: last - active[0]], self.control, self.wavelet, self.level)
-        smooth = denoiser.past_only(without_gaps(y)[: origins[-1]])
-        hybrid = Hybrid.fit(smooth, origins[0], self.max_order)
-        past = np.arange(LAGS, origins[0])
-        actual = past_actuals(y.ravel(), past, horizon, origins[0])
-        band = with_interval(
-            hybrid.forecast(origins, horizon), hybrid.forecast(past, horizon), actual
-        )
-        return band, "" if hybrid.arma.converged else NOT_CONVERGED
+        smooth = denoiser.past_only(without_gaps(y)[: max(origins[-1], first) - cut])
+        hybrid = Hybrid.fit(smooth, first - cut, self.max_order)
+        mean = from_step(LAGS, origins - cut, horizon, hybrid.forecast)
+        return mean, "" if hybrid.arma.converged else NOT_CONVERGED

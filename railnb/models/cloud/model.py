@@ -10,25 +10,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from railnb.data.city import City
 from railnb.gaps import mean_of
 from railnb.models.base import (
-    Band,
-    Forecast,
-    Forecaster,
     needs_days_of_each_type,
     needs_slots,
     require,
 )
+from railnb.models.calibrated import Calibrated, Means
 from railnb.models.cloud.concepts import peak_transform, promote
 from railnb.models.cloud.generators import backward, trend_share
 from railnb.models.cloud.rules import Clock, fire, flow_cloud, follow_trend
-from railnb.models.conformal import past_actuals, with_interval
-from railnb.models.per_series import by_day_type, per_series
+from railnb.models.per_series import by_day_type, from_step, per_series
 
 MIN_TREND = 3
-TRIAL_DAYS = 3
 
 
 @dataclass(frozen=True)
-class CloudModel(Forecaster):
+class CloudModel(Calibrated):
     """Rules from earlier days of the same type, bent by a trend cloud of the last hours.
 
     The time concepts are found once, before the test. Their flows are renewed each day.
@@ -48,20 +44,17 @@ class CloudModel(Forecaster):
     def refusals(self, city: City, first_day: int) -> list[str]:
         return needs_slots(city.counts, needs_days_of_each_type(city.counts, first_day, 1))
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
         one_series = partial(self._one_series, self.window(city.counts.slot))
-        return per_series(one_series, city, origins, horizon, by_day_type(city))
+        return per_series(one_series, city, origins, horizon, first, by_day_type(city))
 
     def _one_series(
-        self, window: int, y: np.ndarray, origins: np.ndarray, horizon: int
-    ) -> tuple[Band, str]:
-        """The drops' own spread is far too narrow for an interval, so past errors give it."""
-        per_day, first = y.shape[1], origins[0]
-        clock = self.learn(y[max(0, first // per_day - self.history_days) : first // per_day])
-        past = np.arange(max(per_day, first - TRIAL_DAYS * per_day), first)
-        both = self.run(clock, y, np.r_[past, origins], horizon, window)
-        actual = past_actuals(y.ravel(), past, horizon, first)
-        return with_interval(both[len(past) :], both[: len(past)], actual), ""
+        self, window: int, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
+        today = first // y.shape[1]
+        start = max(0, today - self.history_days)
+        run = partial(self.run, self.learn(y[start:today]), y, window=window)
+        return from_step(max(start, 1) * y.shape[1], origins, horizon, run), ""
 
     def window(self, slot: int) -> int:
         return max(MIN_TREND, self.trend_minutes // slot)

@@ -72,8 +72,8 @@ def features(
     age = (taps.time[owner] - taps.past_time) / SECONDS_A_DAY
     later = minute_of(taps.past_time) - minute_of(taps.time)[owner]
     day, past_day = day_of(taps.time), day_of(taps.past_time)
-    weekend, today = (day + 3) % 7 >= 5, past_day == day[owner]
-    alike = np.where(((past_day + 3) % 7 >= 5) == weekend[owner], 1, 0.3)
+    weekend, today = network.on_weekend(day), past_day == day[owner]
+    alike = np.where(network.on_weekend(past_day) == weekend[owner], 1, 0.3)
     sharp, broad = alike / (1 + (later / 25) ** 2), alike / (1 + (later / 120) ** 2)
     fresh, everything = 0.5 ** (age / 10), np.ones(len(owner), bool)
     same, reverse = start == here, end == here

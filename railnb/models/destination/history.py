@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from railnb.data.calendar import SATURDAY, SUNDAY
 from railnb.data.read.assemble import MAX_STATIONS
 from railnb.data.sql import Connection
 from railnb.data.trips import LONGEST_TRIP_HOURS, Trips
@@ -97,6 +98,7 @@ class Journeys:
     origin: np.ndarray
     destination: np.ndarray
     ended: np.ndarray
+    weekend: tuple[int, ...]
 
     @classmethod
     def of(cls, trips: Trips, start: int = 0, end: int = 2**40, share: float = 1) -> "Journeys":
@@ -113,7 +115,7 @@ class Journeys:
         limit = time[open_] + 3600 * LONGEST_TRIP_HOURS
         later = (card[following] == card[open_]) & (time[following] > time[open_])
         ended[open_] = np.where(later, np.minimum(time[following], limit), limit)
-        return cls(cards, stations, card, time, origin, destination, ended)
+        return cls(cards, stations, card, time, origin, destination, ended, trips.calendar.weekend)
 
     @cached_property
     def first_row(self) -> np.ndarray:
@@ -177,6 +179,7 @@ class Network:
     """Totals over all cards' finished trips, brought up to date each night at 03:00."""
 
     size: int
+    weekend: tuple[int, ...] = (SATURDAY, SUNDAY)
     day: int = -1
     flows: np.ndarray = field(init=False)  # [band, origin, destination]
     minutes: np.ndarray = field(init=False)  # [origin, destination], summed over trips
@@ -185,6 +188,9 @@ class Network:
     def __post_init__(self) -> None:
         self.flows = np.zeros((BANDS, self.size, self.size), np.float32)
         self.minutes, self.swaps = np.zeros((2, self.size, self.size), np.float32)
+
+    def on_weekend(self, day: np.ndarray) -> np.ndarray:
+        return np.isin((np.arange(7) + 3) % 7, self.weekend)[day % 7]  # day 0 was a Thursday
 
     def add(self, trips: np.ndarray, came_from: np.ndarray) -> None:
         """`trips` has the rows time, origin, destination, ended; `came_from` is the last exit."""

@@ -52,7 +52,7 @@ def nightly(journeys: Journeys, days: np.ndarray) -> Iterator[Network]:
     first = int(ended.min())
     ended = (ended - first).astype(np.int16)
     order, upto = np.argsort(ended, kind="stable"), np.r_[0, np.cumsum(np.bincount(ended))]
-    network, done = Network(len(journeys.stations)), 0
+    network, done = Network(len(journeys.stations), journeys.weekend), 0
     for day in days:
         end = upto[np.clip(day - first, 0, len(upto) - 1)]
         for start in range(done, end, 1_000_000):

@@ -9,7 +9,9 @@ from railnb import arima
 from railnb.data.city import City
 from railnb.errors import Unsupported
 from railnb.gaps import mean_of
-from railnb.models.base import Band, Forecast, Forecaster, Notes, normal_interval, require
+from railnb.models.base import Band, Forecast, Notes, normal_interval, require
+from railnb.models.baselines import Profile
+from railnb.models.calibrated import Calibrated, Means
 from railnb.models.holiday.correction import Correction
 from railnb.models.holiday.pairs import Pair, holiday_pairs
 from railnb.models.holiday.scaling import baseline, coefficients
@@ -17,13 +19,14 @@ from railnb.models.per_series import per_series
 
 
 @dataclass(frozen=True)
-class HolidayModel(Forecaster):
+class HolidayModel(Calibrated):
     """f = baseline + forecast of (actual - baseline), refitted each morning of the holiday."""
 
     name = "holiday"
     order: arima.Order = (1, 1, 1)
     garch: bool = True
     by_slot: bool = True
+    own_interval: bool = False  # the paper's, from the fitted variance
 
     def refusals(self, city: City, first_day: int) -> list[str]:
         known = {day for pair in holiday_pairs(city.counts) for day in pair.new}
@@ -34,6 +37,18 @@ class HolidayModel(Forecaster):
         return ["" if day in known else reason for day in range(len(city.counts.days))]
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        if not self.own_interval:
+            return super().predict(city, origins, horizon)
+        bands, stand_in = self._bands(city, origins, horizon, origins[0]), Profile()
+        missing = np.isnan(bands.values).any(axis=0)
+        values = np.where(missing, stand_in.predict(city, origins, horizon).values, bands.values)
+        return Forecast(Band(*values).possible(), bands.notes)
+
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
+        bands = self._bands(city, origins, horizon, first)
+        return Means(Band(*bands.values).mean, bands.notes)
+
+    def _bands(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
         values = np.full((3, len(city.counts.series), len(origins), horizon), np.nan)
         notes: Notes = []
         for pair in holiday_pairs(city.counts):
@@ -48,16 +63,18 @@ class HolidayModel(Forecaster):
             )
             steps = origins[:, None] + np.arange(horizon)
             inside = np.isin(steps // city.counts.per_day, pair.new)
+            inside &= ((origins >= first) | np.isin(origins // city.counts.per_day, pair.new))[
+                :, None
+            ]
             if (near := inside.any(axis=1)).any():
-                part = per_series(
-                    partial(self._one_series, local), city, origins[near], horizon, [days]
-                )
+                one = partial(self._one_series, local)
+                part = per_series(one, city, origins[near], horizon, first, [days], parts=(3,))
                 values[:, :, inside], notes = part.values[:, :, inside[near]], notes + part.notes
-        return Forecast(values, notes)
+        return Means(values, notes)
 
     def _one_series(
-        self, pair: Pair, y: np.ndarray, origins: np.ndarray, horizon: int
-    ) -> tuple[Band, str]:
+        self, pair: Pair, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
         per_day, start = y.shape[1], pair.new[0] * y.shape[1]
         steps = np.minimum(origins[:, None] + np.arange(horizon), y.size - 1)
         values, notes = np.zeros((3, *steps.shape)), set()
@@ -84,4 +101,4 @@ class HolidayModel(Forecaster):
                 )
                 notes.add(f"{str(reason).rstrip('.')}; used the baseline alone until then")
             values[:, now] = base.ravel()[steps[now]] + np.array(correction)
-        return Band(*values), "; ".join(sorted(notes - {""}))
+        return values, "; ".join(sorted(notes - {""}))

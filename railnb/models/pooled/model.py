@@ -1,21 +1,25 @@
 """Our own forecaster: one model for the whole network, on the residuals of a profile."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from railnb.data.city import City
-from railnb.models.base import LEVEL, Band, Forecast, Forecaster, needs_days, require, targets
-from railnb.models.baselines import LastValue
-from railnb.models.conformal import CALIBRATION_DAYS, error_quantiles
+from railnb.data.counts import Counts
+from railnb.models import calibrated
+from railnb.models.base import Forecast, Forecaster, needs_days, require, targets
+from railnb.models.conformal import SAMPLE
+from railnb.models.pooled.crowds import Crowds
+from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.models.pooled.learner import Learner
 from railnb.models.pooled.other_stations import network_forecast
-from railnb.models.pooled.signals import Signals, error_scale, own_weights, weighted_profile
+from railnb.models.pooled.signals import Signals
 
 MIN_TRAINING_DAYS = 3
 HOLD_OUT_EVERY = 6
-ADAPTATION = 0.7
+NEAR_MINUTES, FAR_MINUTES = 60, 240
+FAR_TRIAL_CELLS = 12_000_000
 BATCH = 50_000
 
 
@@ -24,7 +28,7 @@ class Fitted:
     signals: Signals
     network: np.ndarray
     learner: Learner
-    held_out: tuple[np.ndarray, ...]  # (row, origin, steps after it) kept from the learner
+    held_out: np.ndarray  # the days that were kept from the learner
 
     def stages(self, row: np.ndarray, origin: np.ndarray, h: np.ndarray) -> np.ndarray:
         """[profile, with the linear blend, with the trees too, spread], in passengers."""
@@ -38,9 +42,22 @@ class Fitted:
         return np.maximum([profile, profile + linear, profile + full, spread], 0)
 
 
+def near_weights(counts: Counts, horizon: int) -> np.ndarray:
+    """w for the slots in which it is above 0: 1 for an hour ahead, and 0 from four.
+
+    It is also 0 a day ahead, where yesterday is not yet known.
+    """
+    far = min(FAR_MINUTES, (counts.per_day - 1) * counts.slot)
+    weights = np.interp(np.arange(horizon) * counts.slot, [min(NEAR_MINUTES, far - 1), far], [1, 0])
+    return weights[weights > 0]
+
+
 @dataclass(frozen=True)
 class Pooled(Forecaster):
-    """f = profile + scale x z. Beyond a day ahead, the profile alone."""
+    """Near: f = profile + scale x z, learnt from the last slots. Far: the days-ahead forecast.
+
+    Between the two it takes w x near + (1 - w) x far, where w falls in a straight line.
+    """
 
     name = "pooled"
     pools_series = True
@@ -66,7 +83,8 @@ class Pooled(Forecaster):
             len(days) >= MIN_TRAINING_DAYS,
             f"The model pooled needs counts on {MIN_TRAINING_DAYS} earlier days.",
         )
-        held = np.isin((origin + h) // counts.per_day, days[::-1][2::HOLD_OUT_EVERY])
+        held_out = days[::-1][2::HOLD_OUT_EVERY]
+        held = np.isin((origin + h) // counts.per_day, held_out)
         learn, check = (
             tuple(each[known & part] for each in (row, origin, h)) for part in (~held, held)
         )
@@ -79,7 +97,10 @@ class Pooled(Forecaster):
             for r, o, ahead in (learn, check)
         ]
         return Fitted(
-            signals, network, Learner.fit(examples[0], examples[1], self.rounds, self.seed), check
+            signals,
+            network,
+            Learner.fit(examples[0], examples[1], self.rounds, self.seed),
+            held_out,
         )
 
     def prepare(self, city: City, first_day: int) -> tuple[Signals, int]:
@@ -90,63 +111,53 @@ class Pooled(Forecaster):
         ), skip * city.counts.per_day
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
-        signals, cut = self.prepare(city, origins[0] // city.counts.per_day)
-        near = min(horizon, signals.counts.per_day - 1)  # further on, yesterday is not yet known
-        parts = [self.forecast(self.fit(signals, near), origins - cut, near)] if near else []
-        values = np.concatenate([*parts, _far(signals, origins - cut, near, horizon)], axis=3)
-        unknown = np.isnan(Band(*values).mean)
-        if unknown.any():
-            values = np.where(unknown, LastValue().predict(city, origins, horizon).values, values)
-        note = "some slots have no history; used last-value there"
-        return Forecast(
-            Band(*values).possible(),
-            [(row, note) for row in np.flatnonzero(unknown.any(axis=(1, 2)))],
+        w = near_weights(city.counts, horizon)
+        if len(w) == horizon and w[-1] == 1:
+            return self.near(city, origins, horizon)
+        result = self.far(city, origins, horizon)
+        if len(w):
+            near = self.near(city, origins, len(w))
+            result.values[..., : len(w)] = w * near.values + (1 - w) * result.values[..., : len(w)]
+            result.values, result.notes = (
+                np.array(result.band.possible()),
+                result.notes + near.notes,
+            )
+        return result
+
+    def far(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        trials = calibrated.trial_origins(city.counts, origins[0], horizon, FAR_TRIAL_CELLS)
+        mean, spread = DaysAhead(city).forecast(np.r_[trials, origins], horizon)
+        return _with_interval(city, trials, origins, mean, spread)
+
+    def near(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+        """The learner works on the counts less the crowds that events were expected to bring."""
+        counts, crowds = city.counts, Crowds(city)
+        crowd = (
+            crowds.day_by_day() if len(crowds.events) else np.zeros((1, *counts.values.shape[1:]))
         )
-
-    @staticmethod
-    def forecast(fitted: Fitted, origins: np.ndarray, horizon: int) -> Band:
-        """Each morning, intervals are set afresh from recent errors that the model had not seen.
-
-        The level asked of them adapts: it rises by 0.7 of yesterday's shortfall in coverage.
-        """
-        counts = fitted.signals.counts
-        shape = (len(counts.series), len(origins), horizon)
-        cells = np.meshgrid(np.arange(shape[0]), origins, np.arange(horizon), indexing="ij")
-        row, origin, h = (
-            np.r_[held, cell.ravel()] for held, cell in zip(fitted.held_out, cells, strict=True)
+        plain = replace(counts, values=np.maximum(counts.values - crowd, 0))
+        signals, cut = self.prepare(city.with_counts(plain), origins[0] // counts.per_day)
+        fitted = self.fit(signals, horizon)
+        # Its trials are on the days that it did not learn from.
+        held = np.random.default_rng(0).permutation(counts.steps(fitted.held_out) + cut)
+        trials = np.sort(held[held > cut][: max(30, SAMPLE // (len(counts.series) * horizon))])
+        every = np.r_[trials, origins]
+        cells = np.meshgrid(
+            np.arange(len(counts.series)), every - cut, np.arange(horizon), indexing="ij"
         )
-        _, _, mean, spread = fitted.stages(row, origin, h)
-        step = origin + h
-        error = (counts.flat[row, np.minimum(step, counts.flat.shape[1] - 1)] - mean) / spread
-        ends, origin_day = np.array([mean, mean]), origin // counts.per_day
-        level = LEVEL
-        for day in np.unique(origins // counts.per_day):
-            past = np.flatnonzero((step < day * counts.per_day) & np.isfinite(error))
-            recent = past[step[past] >= (day - CALIBRATION_DAYS) * counts.per_day]
-            past, today = recent if len(recent) >= 2000 else past, origin_day == day
-            quantiles = error_quantiles(error[past], mean[past], mean[today], level)
-            ends[:, today] += quantiles * spread[today]
-            seen = (step[today] < (day + 1) * counts.per_day) & np.isfinite(error[today])
-            covered = (quantiles[0] <= error[today]) & (error[today] <= quantiles[1])
-            if seen.any():
-                level = np.clip(level + ADAPTATION * (LEVEL - covered[seen].mean()), 0.75, 0.98)
-        asked = slice(len(fitted.held_out[0]), None)
-        return Band(*(part[asked].reshape(shape) for part in (mean, *ends)))
-
-
-def _far(signals: Signals, origins: np.ndarray, near: int, horizon: int) -> Band:
-    """The profile as it stood on the origin's morning, with the training days' errors around it."""
-    counts, train = signals.counts, signals.train_days * signals.counts.per_day
-    day, slot = np.divmod(targets(counts, origins, horizon)[:, near:], counts.per_day)
-    mean = np.zeros((len(counts.series), *day.shape))
-    if not mean.size:
-        return Band(mean, mean, mean)
-    for today in np.unique(origins // counts.per_day):
-        now = origins // counts.per_day == today
-        wanted, position = np.unique(day[now], return_inverse=True)
-        weights = np.array(
-            [own_weights(counts, each, np.arange(len(counts.days)) < today) for each in wanted]
+        _, _, mean, size = fitted.stages(*map(np.ravel, cells)).reshape(4, *cells[0].shape)
+        mean = np.maximum(
+            mean + crowd.reshape(len(crowd), -1)[:, targets(counts, every, horizon)], 0
         )
-        mean[:, now] = weighted_profile(counts, weights)[:, position, slot[now]]
-    quantiles = error_quantiles(signals.residual[:, :train], signals.profile[:, :train], mean)
-    return Band(mean, *(mean + quantiles * error_scale(mean)))
+        # In the units of the calibration, whose errors are square roots.
+        spread = np.nan_to_num((size + 0.01) / np.sqrt((1 + mean) * (1 + mean / 300)), nan=1)
+        return _with_interval(city, trials, origins, mean, spread)
+
+
+def _with_interval(
+    city: City, trials: np.ndarray, origins: np.ndarray, mean: np.ndarray, spread: np.ndarray
+) -> Forecast:
+    notes = calibrated.fill_from_last_value(mean[:, len(trials) :], city.counts, origins)
+    result = calibrated.with_interval(city, np.r_[trials, origins], len(trials), mean, mean, spread)
+    result.notes = notes
+    return result

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from railnb.data.counts import Counts
-from railnb.gaps import mask_like
+from railnb.gaps import mask_like, median_of
 from railnb.models.profile import day_weights, weighted_mean
 
 MEDIAN_DAYS = 7
@@ -97,7 +97,7 @@ class Signals:
                     : min(MEDIAN_DAYS, similar[day].sum())
                 ]
             ):
-                medians[:, day] = _median(counts.values[:, best])
+                medians[:, day] = median_of(counts.values[:, best], 1)
         profile = self.profile.reshape(counts.values.shape)
         padded = np.pad(profile, ((0, 0), (0, 0), (1, 1)), "edge")
         guesses = {
@@ -200,10 +200,3 @@ class Signals:
         """Each series' lag-one autocorrelation of residuals, on the training days."""
         z = np.clip(self.z[:, : self.train_days * self.counts.per_day], -4, 4)
         return np.asarray((z[:, 1:] * z[:, :-1]).sum(axis=1) / ((z**2).sum(axis=1) + 1))
-
-
-def _median(values: np.ndarray) -> np.ndarray:
-    """The median over axis 1 of what is not missing; sorting puts NaN last."""
-    ordered, n = np.sort(values, axis=1), np.isfinite(values).sum(axis=1, keepdims=True)
-    middle = np.take_along_axis(ordered, np.concatenate([(n - 1) // 2, n // 2], axis=1), 1)
-    return np.asarray(middle.mean(axis=1))

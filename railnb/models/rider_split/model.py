@@ -7,14 +7,10 @@ import numpy as np
 from railnb import arima
 from railnb.data.city import City
 from railnb.models.base import (
-    Band,
-    Forecast,
-    Forecaster,
-    Z,
     needs_days,
     needs_slots,
-    normal_interval,
 )
+from railnb.models.calibrated import Calibrated, Means
 from railnb.models.per_series import per_series
 from railnb.models.rider_split.regulars import regular_counts, week_of
 from railnb.models.sarima import Sarima
@@ -29,7 +25,7 @@ PRINTED_ORDERS: dict[str, Orders] = {
 
 
 @dataclass(frozen=True)
-class RiderSplit(Forecaster):
+class RiderSplit(Calibrated):
     """f = SARIMA(regular) + SARIMA(total - regular), with cards labelled by the week before."""
 
     name = "rider-split"
@@ -49,17 +45,17 @@ class RiderSplit(Forecaster):
         reasons = [history if works else "it forecasts workdays only" for works in counts.workday]
         return needs_slots(counts, reasons)
 
-    def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
+    def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
         counts, week = city.counts, week_of(city.counts)
         regular = regular_counts(city, self.threshold)
         parts = np.stack([regular, counts.values - regular], axis=2)
         labelled = np.flatnonzero(counts.workday & (week > 0))
-        return per_series(self.one_series, city, origins, horizon, [labelled], parts)
+        return per_series(self.one_series, city, origins, horizon, first, [labelled], parts)
 
-    def one_series(self, parts: np.ndarray, origins: np.ndarray, horizon: int) -> tuple[Band, str]:
-        """`parts` is [day, regular / irregular, slot]. The two errors are taken as independent."""
-        regular, regular_note = Sarima(*self.regular).one_series(parts[:, 0], origins, horizon)
-        irregular, note = Sarima(*self.irregular).one_series(parts[:, 1], origins, horizon)
-        variances = [((part.upper - part.mean) / Z) ** 2 for part in (regular, irregular)]
-        total = normal_interval(regular.mean + irregular.mean, np.add(*variances))
-        return total, regular_note or note
+    def one_series(
+        self, y: np.ndarray, origins: np.ndarray, horizon: int, first: int
+    ) -> tuple[np.ndarray, str]:
+        """`y` is [day, regular / irregular, slot]."""
+        regular, regular_note = Sarima(*self.regular).one_series(y[:, 0], origins, horizon, first)
+        irregular, note = Sarima(*self.irregular).one_series(y[:, 1], origins, horizon, first)
+        return regular + irregular, regular_note or note

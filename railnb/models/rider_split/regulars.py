@@ -11,7 +11,8 @@ from railnb.gaps import mask_like, mean_of
 FULL_WEEK = 4  # the workdays that a week needs to label its riders, or to be tested
 REGULAR_TAPS = """
 WITH taps AS (                      -- each workday tap, with its service day and week
-    SELECT card, time, origin, day, date_trunc('week', day) AS week
+    SELECT card, time, origin, day,
+        date_trunc('week', day - to_days($week_start)) AS week
     FROM (SELECT *, (time - to_minutes($day_start))::DATE AS day FROM trips)
     WHERE day IN (SELECT unnest($workdays))
 ), regulars AS (                    -- the cards seen on enough workdays of a week
@@ -35,8 +36,9 @@ GROUP BY ALL
 
 def week_of(counts: Counts) -> np.ndarray:
     """Each day's week, numbered from 0 at the first week with a workday."""
-    monday = counts.days - pd.to_timedelta(counts.days.day_of_week, "D")
-    return np.searchsorted(monday[counts.workday].unique(), monday)
+    into_week = (counts.days.day_of_week - counts.calendar.week_start) % 7
+    first = counts.days - pd.to_timedelta(into_week, "D")
+    return np.searchsorted(first[counts.workday].unique(), first)
 
 
 def paper_weeks(counts: Counts, test_from: str = "") -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +69,7 @@ def regular_counts(city: City, threshold: int, weeks_back: int = 1) -> np.ndarra
         REGULAR_TAPS,
         day_start=counts.start,
         workdays=list(counts.days[counts.workday].date),
+        week_start=counts.calendar.week_start,
         threshold=threshold,
         weeks_back=weeks_back,
     )

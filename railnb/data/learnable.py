@@ -1,0 +1,135 @@
+"""What a model should not learn from: strikes, and stations that are not running.
+
+Each day is judged by itself and the days before it, so that no judgement sees a later day.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from railnb.data.city import City
+from railnb.data.counts import Counts
+from railnb.data.events import event_slots
+from railnb.gaps import carry_forward, median_of, shifted
+
+LOW = 0.6  # of the usual total
+BUSY = 100  # passengers a day; with fewer, a low day may be chance
+IN_USE = 10  # likewise for a silent week
+WEEK = 7  # low for longer is the new level, and silent for so long has ended
+
+
+def day_totals(counts: Counts) -> np.ndarray:
+    """[series, day]. A missing slot takes its latest count on a day of the same type.
+
+    A day that would be over a fifth such stand-ins is missing.
+    """
+    missing = np.isnan(counts.values)
+    totals = np.where(missing.all(axis=2), np.nan, np.nansum(counts.values, axis=2))
+    gappy = np.flatnonzero((missing.any(axis=2) & np.isfinite(totals)).any(axis=1))
+    for days in (counts.workday, ~counts.workday):
+        part = np.ix_(gappy, np.flatnonzero(days))
+        filled = np.nansum(carry_forward(counts.values[part], axis=1), axis=2)
+        totals[part] = np.where(totals[part] >= 0.8 * filled, filled, np.nan)
+    return totals
+
+
+def on_every_date(values: np.ndarray, counts: Counts) -> np.ndarray:
+    """[series, day] as [series, date], with NaN on the dates that the data lacks."""
+    spread = np.full((len(values), counts.date_numbers[-1] + 1), np.nan)
+    spread[:, counts.date_numbers] = values
+    return spread
+
+
+def run_lengths(marked: np.ndarray) -> np.ndarray:
+    """For how many places in a row, up to each, the last axis has been marked."""
+    place = np.arange(marked.shape[-1])
+    return np.asarray(place - np.maximum.accumulate(np.where(marked, -1, place), axis=-1))
+
+
+@dataclass(frozen=True)
+class History:
+    """Arrays are [series, day]."""
+
+    city: City
+
+    @cached_property
+    def riders(self) -> np.ndarray:
+        return np.asarray(np.nansum(self.city.counts.values, axis=2))
+
+    @cached_property
+    def unopened(self) -> np.ndarray:
+        """No passenger yet."""
+        return np.asarray(np.cumsum(self.riders, axis=1) == 0)
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """Passengers a day so far, on the days that had any."""
+        days = np.maximum(np.cumsum(self.riders > 0, axis=1), 1)
+        return np.asarray(np.cumsum(self.riders, axis=1) / days)
+
+    @cached_property
+    def silence(self) -> np.ndarray:
+        """Days since the last passenger."""
+        return run_lengths((self.riders == 0) & ~self.unopened)
+
+    @cached_property
+    def ended(self) -> np.ndarray:
+        """Silent for a week, and for twice as long as in any pause that it came back from."""
+        pauses = np.pad(self.silence, ((0, 0), (1, 0)))[:, :-1] * (self.riders > 0)
+        longest = np.minimum(np.maximum.accumulate(pauses, axis=1), 2 * WEEK)
+        return np.asarray((self.silence >= np.maximum(WEEK, 2 * longest)) & (self.size >= IN_USE))
+
+    @cached_property
+    def shut(self) -> np.ndarray:
+        """Outside the dates that the city file gives."""
+        counts, shut = self.city.counts, np.zeros(self.riders.shape, bool)
+        for station, life in self.city.known.lifetimes.items():
+            outside = (counts.days.date < life.opened) | (counts.days.date >= life.closed)
+            shut[(counts.series.station == station).to_numpy()] = outside
+        return shut
+
+    @cached_property
+    def low(self) -> np.ndarray:
+        """Under 60% of that weekday's median over seven weeks, and five deviations below it.
+
+        Holidays and long weekends are never low, and they and events are not in the median.
+        """
+        counts, calendar = self.city.counts, self.city.counts.calendar
+        long_runs = [d for h in calendar.holidays(counts.days) if len(h.days) > 3 for d in h.days]
+        judged = ~(calendar.named(counts.days) | counts.days.isin(long_runs))
+        y = np.where(judged & ~self.unopened, np.log1p(day_totals(counts)), np.nan)
+        plain = np.where(event_slots(self.city).any(axis=2), np.nan, y)
+        weeks = shifted(on_every_date(plain, counts), range(7, 56, 7))[..., counts.date_numbers]
+        usual, few = median_of(weeks, 0), np.isfinite(weeks).sum(axis=0) < 3
+        deviation = np.where(few, 0, median_of(np.abs(weeks - usual), 0))
+        for days in (counts.workday, ~counts.workday):  # few weeks need the last days' support
+            recent = median_of(shifted(plain[:, days], range(1, 6)), 0)
+            lower = (np.fmin if counts.workday[days].all() else np.minimum)(usual[:, days], recent)
+            usual[:, days] = np.where(few[:, days], lower, usual[:, days])
+        low = (y < usual - np.maximum(-np.log(LOW), 5 * deviation)) & (usual > np.log(BUSY))
+        run = np.zeros(low.shape, int)
+        run[:, judged] = run_lengths(low[:, judged])
+        return np.asarray(low & (run <= WEEK))
+
+    def learnable(self, judged_days: int) -> Counts:
+        """The counts with all these days missing. Only the first `judged_days` are over."""
+        counts = self.city.counts
+        closed = (self.silence >= WEEK) & (self.size >= IN_USE)
+        found = (self.unopened | closed | self.low) & (np.arange(len(counts.days)) < judged_days)
+        days = found | self.shut | counts.calendar.disrupted(counts.days)
+        hidden = days[..., None] | counts.skipped_by_clocks(self.city.timezone)
+        if not hidden.any():
+            return counts
+        tail = None if counts.tail is None else np.where(hidden, np.nan, counts.tail)
+        return replace(counts, values=np.where(hidden, np.nan, counts.values), tail=tail)
+
+    def idle(self, origins: np.ndarray) -> np.ndarray:
+        """[series, origin]: not yet opened, or ended, as far as that origin knows."""
+        counts = self.city.counts
+        day, slot = np.divmod(origins, counts.per_day)
+        idle = (self.unopened | self.ended)[:, np.maximum(day - 1, 0)]
+        for row in np.flatnonzero(idle.any(axis=1)):
+            so_far = np.pad(np.nancumsum(counts.values[row], axis=1), ((0, 0), (1, 0)))
+            idle[row] &= so_far[day, slot] == 0
+        return np.asarray(idle)
