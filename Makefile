@@ -44,7 +44,7 @@ expected: book audit
 	$(BIN)/python scripts/expected.py
 
 lab: $(READY)
-	$(UV) run --frozen --extra lab jupyter lab notebooks
+	$(UV) run --frozen --extra lab jupyter lab --FileContentsManager.preferred_dir=notebooks
 
 bench: $(READY) .peers/.ready
 	$(BIN)/python -m benchmarks.run $(ONLY)

@@ -6,7 +6,7 @@
 #     name: python3
 #   railnb:
 #     part: In practice
-#     position: 2
+#     position: 3
 #     cities: [nanjing-sim, suzhou-sim, changsha-sim, beijing-sim]
 #     cost: 20
 #     needs: {days: 8}
@@ -112,7 +112,7 @@ page.table(
     "Minutes is the horizon. Low and high bound the MAE relative to the profile's "
     "(95%). Coverage is of the 90% interval. Seconds are for one series and week.",
     rows=60,
-    decimals=2,
+    decimals=3,
 )
 
 # %% [markdown]
@@ -152,5 +152,5 @@ page.table(
     "notes",
     pd.DataFrame(list(ranking.notes), columns=["days", "model", "series", "note"]),
     "No model falls back in silence.",
-    rows=10,
+    rows=24,
 )

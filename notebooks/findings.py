@@ -68,8 +68,8 @@ def score(chapter: str, city: str, run: str, model: str, column: str) -> float:
 # - **Splitting riders** gains little or nothing. The claimed gain is ruled out.
 # - **ARMA-RBF** gains at most one point on ARMA, where twenty are claimed. Its high scores arise
 #   only with look-ahead.
-# - **Travel patterns** do predict destinations, and beat the simple rule. Their high scores too
-#   need the test trips in the history.
+# - **Travel patterns** do predict destinations, and beat the simple rule. On our one real system,
+#   their high scores too need the test trips in the history.
 
 # %% tags=["hide-input"]
 page.primary_claims(audit)
@@ -239,9 +239,9 @@ page.say(
 
 # %% [markdown]
 # **How sure we are.** Sure that the gain is not large here: no threshold, order or horizon that
-# we tried gives more than 5%. The paper's direct error in sample is exactly the sum of its parts'
-# errors. If we make that same sum the rival, a gain of the paper's kind appears, because errors
-# partly cancel when forecasts are added.
+# we tried gives an estimate above 5%. The paper's direct error in sample is exactly the sum of
+# its parts' errors. If we make that same sum the rival, a gain of the paper's kind appears,
+# because errors partly cancel when forecasts are added.
 #
 # **The authors' strongest objection.** "Hired bikes in hourly slots are not a bus route in
 # quarter hours." That is true, and we cannot meet it. We can say that the regular riders here do

@@ -480,14 +480,16 @@ page.figure(
 )
 page.table("by-horizon", mae.rename_axis("minutes"), "The same errors as numbers.")
 
-constant = run(HolidayModel(order=tuple(order), garch=False))
+constant = run(HolidayModel(order=tuple(order), garch=False, own_interval=True))
 both = {"GARCH where the test asks": corrected, "constant": constant}
+both["from past errors"] = run(HolidayModel(order=tuple(order)))
 table = pd.DataFrame({name: each.scores().loc[1] for name, each in both.items()}).T
 page.table(
     "intervals",
     table[["coverage", "interval_score"]].rename_axis("variance"),
     "The paper does not score its 90% intervals, so we do. Coverage should be near "
-    "90, and a lower interval score is better.",
+    "90, and a lower interval score is better. The last row is what the model "
+    "gives outside this chapter, where every model is calibrated alike.",
 )
 
 # %% [markdown]

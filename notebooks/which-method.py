@@ -4,7 +4,7 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
-#   railnb: {part: In practice, position: 5, reads: results}
+#   railnb: {part: In practice, position: 6, reads: results}
 # ---
 
 # %% [markdown]
@@ -20,6 +20,7 @@ from railnb.evaluation.claims import HOLDS
 from railnb.evaluation.studies.ranking import HOLIDAYS, ORDINARY
 from railnb.publish import overview, wording
 from railnb.publish.page import Page
+from railnb.publish.summary import mean_ratio
 
 page = Page("which-method")
 build = page.summary()
@@ -41,8 +42,9 @@ def advise(days: str) -> None:
             table.shape[1] > 1
         )
         page.say(
-            f"For {ahead} ahead, {best} has the lowest error, {mean.iloc[0]:.0%}{cities}. "
-            f"Next is {mean.index[1]}, at {mean.iloc[1]:.0%}."
+            f"For {ahead} ahead, {best} has the lowest error{cities}. As a share "
+            f"of the profile's it is {mean.iloc[0]:.0%}; next is {mean.index[1]}, "
+            f"at {mean.iloc[1]:.0%}."
         )
 
 
@@ -55,8 +57,8 @@ errors = overview.relative_errors(build)
 if len(errors):
     page.figure(
         overview.model_ranking(errors),
-        "One slot ahead on ordinary days: the geometric mean over the cities on "
-        "which every model ran. A bar that ends left of the line beats the profile.",
+        "One slot ahead on ordinary days. With several cities it is their "
+        "geometric mean. A bar that ends left of the line beats the profile.",
     )
 
 # %% [markdown]
@@ -64,6 +66,32 @@ if len(errors):
 
 # %% tags=["hide-input"]
 advise(HOLIDAYS)
+
+# %% [markdown]
+# ## For tomorrow, or next week
+#
+# The papers' models lean on the last few counts, which say little a day later. [Days
+# ahead](days-ahead.ipynb) tests the three models that are made for it, from one origin a week.
+
+# %% tags=["hide-input"]
+ahead = build.ahead.assign(city=build.ahead.city.map(build.title))
+for days, words in {
+    "all": "Over a whole week",
+    "holiday": "On holidays",
+    "event": "Around events",
+    "daily totals": "For daily totals",
+}.items():
+    rows = ahead[ahead.days == days]
+    if len(rows):
+        wmape = rows.pivot(index="city", columns="model", values="WMAPE")
+        mean = wmape.apply(mean_ratio).sort_values()
+        page.say(
+            f"{words}, {mean.index[0]} has the lowest WMAPE, {mean.iloc[0]:.1f}%. "
+            f"Next is {mean.index[1]}, at {mean.iloc[1]:.1f}%. "
+            f"That is for {wording.listing(wmape.index)}."
+        )
+if ahead.empty:
+    page.say("This build has no city with four weeks of counts to answer that.")
 
 # %% [markdown]
 # ## If you have card records
@@ -127,7 +155,7 @@ if len(overall):
     miss = (overall[["lowest coverage", "highest coverage"]] - 90).abs().max(axis=1)
     page.say(
         f"The intervals of {miss.idxmin()} stay closest to 90%, within "
-        f"{miss.min():.1f} points in every city. Those of {miss.idxmax()} are "
+        f"{miss.min():.1f} points. Those of {miss.idxmax()} are "
         f"furthest off, by up to {miss.max():.1f} points."
     )
 else:

@@ -4,7 +4,7 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
-#   railnb: {part: In practice, position: 3, reads: nothing}
+#   railnb: {part: In practice, position: 4, reads: nothing}
 # ---
 
 # %% [markdown]

@@ -6,7 +6,7 @@
 #     name: python3
 #   railnb:
 #     part: In practice
-#     position: 4
+#     position: 5
 #     cities: [nanjing-sim]
 #     once: true
 #     needs: {days: 8, slots: 8}
@@ -97,9 +97,9 @@ page.say(
 
 # %% [markdown]
 # We wrote no interval, yet the figure has one. Before the test, railnb tried the function on the
-# days just before it and kept the errors. The band reaches from the 5% point of those errors to
-# the 95% point, among forecasts of a like size. So over many days and stations, about nine in
-# ten counts should lie inside it. One day can do much worse, if it is unlike the day before.
+# days before it and kept the errors. The band is as wide as it had to be to hold nine in ten of
+# those counts, among forecasts like this one. So over many days and stations, about nine in ten
+# counts should lie inside it. One day can do much worse, if it is unlike the day before.
 #
 # Any library that forecasts a series fits in such a function. With
 # [statsforecast](https://nixtlaverse.nixtla.io/statsforecast/) installed:

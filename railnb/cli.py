@@ -44,7 +44,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--country": {"metavar": "CODE", "help": "such as CN or DE-BY, for holidays and the weekend"},
     "--horizon": {
         "metavar": "7d",
-        "help": "a number of slots, or a time such as 36h or 7d (default: 1 slot; --every, if given; 7d for a page or workbook)",
+        "help": "a number of slots, or a time such as 36h or 7d "
+        "(default: 1 slot; --every, if given; 7d for a page or workbook)",
     },
     "--every": {"metavar": "7d", "help": "forecast only this often (default: from every slot)"},
     "--refit": {

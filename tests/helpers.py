@@ -94,3 +94,21 @@ def taps_of(rides):
     exits = rides.assign(station=rides.destination, direction="out", time=rides.exit_time)
     both = pd.concat([entries, exits])[["card", "time", "station", "direction"]]
     return both.sort_values("time", ignore_index=True)
+
+
+def weekly(first, last, country=None, series=2, slots=16, seed=0, noise=0.02, weekend=(5, 6)):
+    """A city whose days off have 40% of a workday's riders, and its true rates."""
+    rng, days = np.random.default_rng(seed), pd.date_range(first, last)
+    works = Calendar(country).workdays(days) if country else ~days.day_of_week.isin(weekend)
+    shape = 0.3 + np.sin(np.linspace(0.2, 2 * np.pi, slots)) ** 2
+    rate = 400 * np.arange(1, series + 1)[:, None, None] * np.where(works, 1, 0.4)[:, None] * shape
+    values = rng.poisson(rate * rng.lognormal(0, noise, (series, len(days), 1)))
+    return city_of(values, days=days, country=country), rate
+
+
+def saved_city(folder, city, **keys):
+    """The same counts, loaded through a city file with these keys."""
+    city.counts.to_frame().to_csv(folder / "counts.csv", index=False)
+    columns = {name: name for name in ("time", "station", "count")}
+    table = {"files": "counts.csv", "layout": "counts", "columns": columns}
+    return railnb.load(write_city(folder, [table], **keys))

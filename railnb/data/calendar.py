@@ -155,6 +155,17 @@ class Calendar:
         off[off] = [bool(self.names(day)) for day in days[off]]
         return off
 
+    def festive(self, days: pd.DatetimeIndex) -> np.ndarray:
+        """Those, and the weekends within a run of over three days off, which are no usual ones."""
+        long_runs = [day for run in self.holidays(days) if len(run.days) > 3 for day in run.days]
+        return np.asarray(self.named(days) | days.isin(long_runs))
+
+    def titles(self, days: pd.DatetimeIndex) -> list[str]:
+        """Each day's holiday, or "". A day given in lieu takes the name of its run."""
+        runs = {day: next(iter(run.named)) for run in self.holidays(days) for day in run.days}
+        names = ((day, "; ".join(self.names(day))) for day in days)
+        return [runs.get(day, name) if name.startswith("Day off") else name for day, name in names]
+
     def like_weekdays(self, days: pd.DatetimeIndex) -> np.ndarray:
         """Each day's weekday, but a holiday in the week is like the day of rest, and a worked
         weekend is like no other: 7 is added to it.

@@ -34,7 +34,8 @@ def slot_minutes(text: object) -> int:
 
 
 def slot_text(minutes: int) -> str:
-    return "a day" if minutes == MINUTES_A_DAY else f"{minutes} minutes"
+    days, rest = divmod(minutes, MINUTES_A_DAY)
+    return f"{minutes} minutes" if rest else "a day" if days == 1 else f"{days} days"
 
 
 def clock_minutes(text: object) -> int:

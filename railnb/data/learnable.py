@@ -93,11 +93,10 @@ class History:
     def low(self) -> np.ndarray:
         """Under 60% of that weekday's median over seven weeks, and five deviations below it.
 
-        Holidays and long weekends are never low, and they and events are not in the median.
+        Holidays are never low, and they and events are not in the median.
         """
-        counts, calendar = self.city.counts, self.city.counts.calendar
-        long_runs = [d for h in calendar.holidays(counts.days) if len(h.days) > 3 for d in h.days]
-        judged = ~(calendar.named(counts.days) | counts.days.isin(long_runs))
+        counts = self.city.counts
+        judged = ~counts.calendar.festive(counts.days)
         y = np.where(judged & ~self.unopened, np.log1p(day_totals(counts)), np.nan)
         plain = np.where(event_slots(self.city).any(axis=2), np.nan, y)
         weeks = shifted(on_every_date(plain, counts), range(7, 56, 7))[..., counts.date_numbers]

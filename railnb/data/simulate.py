@@ -1,4 +1,4 @@
-"""Four seeded, simulated cities, with the dates and scale of the papers' private data.
+"""Seeded, simulated cities. Four have the dates and scale of the papers' private data.
 
 They model people and demand: commuters, occasional riders, a level that shifts from day to
 day, and more spread than Poisson's. No number here is fitted to a method or a printed result.
@@ -32,7 +32,7 @@ def simulate(city: CityFile, size: int | None = None) -> Path:
     if size is not None and not 1_000 <= size <= PAPER_TRIPS:
         raise InputError(f"The size is 1,000 to {PAPER_TRIPS:,} trips, not {size:,}.")
     (folder := scratch()).mkdir()
-    for name in (table.files[0] for table in city.tables):
+    for name in [*(table.files[0] for table in city.tables), *city.events.files]:
         rng = np.random.default_rng(list(_FILES).index(name))
         parts = map(pa.Table.from_pandas, _FILES[name](rng, city, size or DEFAULT_TRIPS))
         first = next(parts)
@@ -158,10 +158,31 @@ def _nanjing_line(rng: Rng, city: CityFile, size: int) -> Iterator[pd.DataFrame]
     yield station_counts(rng, city, pd.date_range("2013-12-09", "2013-12-22"), daily, ["in"])
 
 
+def _matches(rng: Rng, city: CityFile, size: int) -> Iterator[pd.DataFrame]:
+    start = pd.date_range("2018-03-03 19:00", "2019-12-31", freq="11D")
+    end = start + pd.Timedelta(hours=2)
+    yield pd.DataFrame({"station": "Stadium", "start": start, "end": end, "kind": "match"})
+
+
+def _two_years(rng: Rng, city: CityFile, size: int) -> Iterator[pd.DataFrame]:
+    """In July and August a sixth of the riders are away. A match's crowd leaves as it ends."""
+    names = [name for line in city.groups.values() for name in line]
+    daily = dict(zip(names, rng.gamma(4, 3000, len(names)), strict=True))
+    frame = station_counts(rng, city, pd.date_range("2018-01-01", "2019-10-13"), daily, ["in"])
+    frame["count"] = rng.binomial(
+        frame["count"], np.where(frame.time.dt.month.isin([7, 8]), 5 / 6, 1)
+    )
+    leaving = (frame.station == "Stadium") & frame.time.isin(next(_matches(rng, city, size)).end)
+    frame.loc[leaving, "count"] += rng.poisson(rng.gamma(16, 150, leaving.sum()))
+    yield frame
+
+
 _FILES: dict[str, Callable[[Rng, CityFile, int], Iterator[pd.DataFrame]]] = {
     "suzhou.parquet": _suzhou,
     "changsha.parquet": _changsha,
     "beijing.parquet": _beijing,
     "nanjing-trips.parquet": _nanjing,
     "nanjing-line.parquet": _nanjing_line,
+    "two-years.parquet": _two_years,
+    "matches.parquet": _matches,
 }

@@ -93,8 +93,8 @@ class Protocol:
 
     def __str__(self) -> str:
         first, last = (self.days[day].date() for day in self.tested[[0, -1]])
-        days = len(self.tested)
-        return f"{days:,} ordinary days from {first} to {last}, in {len(self.folds)} fold(s)"
+        days, folds = len(self.tested), f"{len(self.folds)} fold" + "s" * (len(self.folds) > 1)
+        return f"{days:,} ordinary days from {first} to {last}, in {folds}"
 
 
 def series_to_test(counts: Counts, protocol: Protocol, sample: int = 0) -> Counts:

@@ -13,7 +13,7 @@ from railnb.errors import InputError, described
 
 MAX_HORIZON_DAYS = 31
 MINUTES = {"min": 1, "h": 60, "d": MINUTES_A_DAY, "w": 7 * MINUTES_A_DAY}
-_SPAN = re.compile(r"(\d{1,7}) *(?:(min)(?:ute)?s?|(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)?")
+_SPAN = re.compile(r"(\d{1,15}) *(?:(min)(?:ute)?s?|(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)?")
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,5 @@ class Span:
         times = counts.times
         if self.slots:
             return np.arange(first, len(times), self.slots)
-        marks = pd.date_range(times[first], times[-1], freq=pd.Timedelta(minutes=self.minutes))
-        return np.unique(times.searchsorted(marks))
+        spans = (times[first:] - times[first]) // pd.Timedelta(minutes=1) // self.minutes
+        return first + np.asarray(np.unique(spans, return_index=True)[1])

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from railnb.models.base import LEVEL, Band
+from railnb.models.base import LEVEL, Band, Z
 from railnb.models.occasions import EVENT, ORDINARY
 
 SAMPLE = 40_000  # past errors that one calibration uses
@@ -19,7 +19,7 @@ ENOUGH_DAYS = 4  # of holidays or of events, for a quantile of their own
 PRIOR = 20  # a group's size of error starts from that of all, as if from so many errors
 NEW = 1.3  # how much wider the interval is for a kind of holiday or event that is new
 QUIET, PEAK, CLASSES = range(EVENT + 1, EVENT + 4)
-KEYS = ("lead", "size", "hour", "weekday", "series", "occasion")
+KEYS = ("occasion", "lead", "series", "size", "hour", "weekday")
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,36 @@ def classes(past: Cells, now: Cells) -> tuple[np.ndarray, np.ndarray]:
     return then, coming
 
 
+def sizes_of_error(score: np.ndarray, past: Cells, now: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """u for past and coming cells: a product of factors, one for each key, found in turn.
+
+    A factor is the root mean square of what the earlier ones leave of the scores in its group.
+    """
+    reach = past.lead.max()  # past the longest lead that was tried, errors go on growing
+    then, coming = np.ones(len(score)), 1.1 ** np.maximum(now.lead - reach, 0)
+    for name in KEYS:
+        key, asked = getattr(past, name), getattr(now, name)
+        if name == "lead":
+            asked = np.minimum(asked, reach)
+        elif name != "occasion":  # events have ways of their own
+            key, asked = 2 * key + (past.occasion == EVENT), 2 * asked + (now.occasion == EVENT)
+        left = score / then
+        squares = np.minimum(left, 2 * upper_quantile(left)) ** 2 + 1e-12
+        factor = np.sqrt(group_means(squares, key, asked))
+        then, coming = then * factor[key], coming * factor[asked]
+    return then, coming
+
+
+def class_quantiles(score: np.ndarray, past: Cells, past_class: np.ndarray) -> np.ndarray:
+    """q for each class, or NaN if it has too few errors. Occasions that were new count last."""
+    quantiles = np.full(CLASSES, np.nan)
+    for each in range(CLASSES):
+        for alike in (past_class == each, (past_class == each) & ~past.new):
+            if alike.sum() >= ENOUGH and _days(past.day[alike]) >= ENOUGH_DAYS:
+                quantiles[each] = cautious_quantile(score, past, alike)
+    return quantiles
+
+
 def interval(past: Cells, now: Cells) -> Band:
     """`past` is flat. A model with no past errors of its own gets the profile's."""
     own = past.flat(np.isfinite(past.mean))
@@ -137,30 +167,18 @@ def interval(past: Cells, now: Cells) -> Band:
     elif len(past.mean) >= ENOUGH:
         then, centre = past.usual, now.usual
     else:
-        return _widened(now, now.mean, 1.645 * root(now.mean / 100), np.ones(1, bool))
+        return _band(now, now.mean, Z * root(now.mean / 100), unsure=np.ones(1, bool))
     score = np.abs(root(past.actual) - root(then)) / (past.spread * np.sqrt(1 + then / 300))
     score[(past.actual - past.mean) * (past.actual - then) < 0] = 0  # between f and c is inside
-    reach = past.lead.max()  # past the longest lead that was tried, errors go on growing
-    unit = now.spread * np.sqrt(1 + centre / 300) * 1.1 ** np.maximum(now.lead - reach, 0)
-    for name in KEYS:
-        key, asked = getattr(past, name), getattr(now, name)
-        asked = np.minimum(asked, reach) if name == "lead" else asked
-        squares = np.minimum(score, 2 * upper_quantile(score)) ** 2 + 1e-12
-        factor = np.sqrt(group_means(squares, key, asked))
-        score, unit = score / factor[key], unit * factor[asked]
-    past_class, asked_class = classes(past, now)
-    quantiles, tried = np.full(CLASSES, cautious_quantile(score, past)), np.zeros(CLASSES, bool)
-    for each in range(CLASSES):
-        alike = past_class == each
-        tried[each] = alike.sum() >= ENOUGH and _days(past.day[alike]) >= ENOUGH_DAYS
-        if tried[each]:
-            quantiles[each] = cautious_quantile(score, past, alike)
-    margin = quantiles[asked_class] * unit * np.where(now.new, NEW, 1)
-    untried = ~tried[asked_class] & (now.occasion != ORDINARY)
-    return _widened(now, centre, margin, now.new | untried)
+    past_size, size = sizes_of_error(score, past, now)
+    score, (past_class, asked_class) = score / past_size, classes(past, now)
+    q = class_quantiles(score, past, past_class)[asked_class]
+    unsure = now.new | (np.isnan(q) & (now.occasion != ORDINARY))
+    q = np.where(np.isnan(q), cautious_quantile(score, past), q) * np.where(now.new, NEW, 1)
+    return _band(now, centre, q * size * now.spread * np.sqrt(1 + centre / 300), unsure)
 
 
-def _widened(now: Cells, centre: np.ndarray, margin: np.ndarray, unsure: np.ndarray) -> Band:
+def _band(now: Cells, centre: np.ndarray, margin: np.ndarray, unsure: np.ndarray) -> Band:
     lower = np.maximum(root(centre) - margin, 0) ** 2 - 3 / 8
     upper = (root(centre) + margin) ** 2 - 3 / 8
     doubt = np.where(unsure, now.doubt, 1)

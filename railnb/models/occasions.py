@@ -28,12 +28,13 @@ class Occasions:
     def of(cls, city: City) -> "Occasions":
         counts, events, rows = city.counts, placed_events(city), []
         counted = np.isfinite(counts.values).any(axis=(0, 2))
+        festive = counts.calendar.festive(counts.days)  # a weekend beside a short one is not new
         known: dict[str, int] = {}
         for holiday in counts.calendar.holidays(counts.days):
             days = np.flatnonzero(np.isin(counts.days, holiday.days))
             for day in days:
                 kind = min(holiday.named, key=lambda n: abs(holiday.named[n] - counts.days[day]))
-                rows.append((day, kind, known.get(kind, NEVER)))
+                rows.append((day, kind, known.get(kind, NEVER) if festive[day] else 0))
             for kind, day in holiday.named.items():
                 if day in counts.days and counted[counts.days.get_loc(day)]:
                     known.setdefault(kind, (days[-1] + 1) * counts.per_day)

@@ -87,7 +87,7 @@ class Outlook:
     def usual(self) -> np.ndarray:
         """[series, day, slot]: the median of the last five such weekdays that were no holiday."""
         past, usual = self.coming.run.past.city.counts, np.full(self.ahead.values.shape, np.nan)
-        ordinary = (past.days < self.ahead.days[0]) & ~past.calendar.named(past.days)
+        ordinary = (past.days < self.ahead.days[0]) & ~past.calendar.festive(past.days)
         for day, weekday in enumerate(self.ahead.days.day_of_week):
             alike = np.flatnonzero(ordinary & (past.days.day_of_week == weekday))[-USUAL_WEEKS:]
             if len(alike):
@@ -115,7 +115,7 @@ class Outlook:
             np.isfinite(usual).any(axis=(0, 2)), np.nansum(like, (0, 2)), np.nan
         )
         table["slots"] = np.isfinite(made).any(axis=0).sum(axis=1)
-        table["holiday"] = ["; ".join(ahead.calendar.names(day)) for day in ahead.days]
+        table["holiday"] = ahead.calendar.titles(ahead.days)
         events = self.events.groupby("day").kind
         table["events"] = events.agg(lambda kinds: ", ".join(dict.fromkeys(kinds)))
         return (

@@ -44,16 +44,16 @@ def coming_days(days: pd.DataFrame) -> Axes:
 
 def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[Axes]:
     """One small chart for each station, drawn in turn on the same axes, as new ones are slow."""
-    ahead, figure = outlook.ahead, Figure(figsize=(plots.NARROW, 2))
+    ahead, figure = outlook.ahead, Figure(figsize=(plots.NARROW, 2), dpi=170)
     axes = figure.add_axes((0.15, 0.21, 0.84, 0.75))
     per_day, x = ahead.per_day, np.arange(ahead.flat.shape[1]) + 0.5
     _label_slots(axes, ahead)
     axes.yaxis.set_major_locator(MaxNLocator(3))
     axes.tick_params(labelsize="small")
     axes.grid(False, axis="x")
-    for day in np.flatnonzero(ahead.calendar.named(ahead.days)):
+    for day in np.flatnonzero(ahead.calendar.named(ahead.days)).tolist():
         axes.axvspan(day * per_day, (day + 1) * per_day, color=HOLIDAY, alpha=0.15, linewidth=0)
-    style = {"linewidth": 1.1, "marker": "o" * (len(x) <= 31), "markersize": 3}
+    line = "o-" if len(x) <= 31 else "-"
     for station in stations:
         rows = np.flatnonzero(ahead.series.station == station)
         for row in rows:
@@ -62,7 +62,7 @@ def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[Axes]:
             axes.fill_between(x, lower, upper, color=colour, alpha=0.2, linewidth=0)
             if len(rows) == 1:
                 axes.plot(x, outlook.usual[row].ravel(), ":", color=plots.GREY, linewidth=1)
-            axes.plot(x, mean, color=colour, **style)
+            axes.plot(x, mean, line, color=colour, linewidth=1.1, markersize=3)
         top = 1.1 * max(
             np.nanmax(outlook.band[2, rows]),
             np.nansum(np.fmax.reduce(outlook.usual[rows], None)),

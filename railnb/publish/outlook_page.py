@@ -39,14 +39,12 @@ def render(outlook: Outlook) -> str:
     forecast, days, counts = outlook.forecast, outlook.days, outlook.city.counts
     stations = by_place(outlook, "station")
     names = list(dict.fromkeys([*stations.name, *counts.series.station]))
-    curves = [plots.as_data_uri(each, plots.NARROW) for each in station_curves(outlook, names)]
+    curves = [plots.as_small_png(each) for each in station_curves(outlook, names)]
     peaks = forecast.sort_values("forecast", ascending=False, kind="stable").drop_duplicates(
         "station"
     )
     events = outlook.events.drop(columns="day").drop_duplicates()
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"rounded": rounded, "change": change}
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         city=outlook.city,

@@ -20,7 +20,10 @@ def primary_claims(summary: Summary) -> Axes | None:
     }
     if not tested:
         return None
-    heights = [0.95 + 0.3 * rows.city.nunique() for _, rows in tested.values()]
+    heights = [
+        0.95 + (0.45 if rows.simulated.any() else 0.3) * rows.city.nunique()
+        for _, rows in tested.values()
+    ]
     panels = plots.panels(list(tested), "", "", heights, share_x=False)
     for panel, (claim, rows) in zip(panels, tested.values(), strict=True):
         plots.effects(rows.assign(city=rows.city.map(summary.title)), panel)

@@ -137,9 +137,10 @@ class Page:
     def evidence(self, study: Study, caption: str) -> None:
         self.table("evidence", study.scores, f"{caption} It covers {study.design}.")
 
-    def verdicts(self, study: Study) -> None:
+    def verdicts(self, study: Study, evidence: str = "models") -> None:
+        """Each links to the study's own scores or, if it has none, to the table `evidence`."""
         table = claims.verdicts(self.chapter.claims, study)
-        evidence = "#table-evidence" if len(study.scores) else "#table-models"
+        evidence = "#table-evidence" if len(study.scores) else f"#table-{evidence}"
         cells = {
             (row.id, row.run): f'<span id="{wording.anchor(row)}"></span>'
             + wording.verdict_cell(row, evidence)
@@ -189,7 +190,8 @@ class Page:
             caption = (
                 "Each paper's primary claims. A dot is the effect in one city, and its line the "
                 "95% interval. A line wholly to the right of zero holds. One that ends before the "
-                "dashed mark rules out the size that the paper claims."
+                "dashed mark rules out the size that the paper claims. A dot with no line had too "
+                "few days for an interval."
             )
             self.figure(picture, caption, bool(summary.claims.simulated.any()))
 

@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, NullFormatter
+from PIL import Image
 
 from railnb.data.cityfile import clock_text
 from railnb.data.counts import Counts
@@ -68,7 +70,7 @@ def panels(
 
 
 def picture(axes: Axes, alt: str) -> str:
-    """HTML: SVG with real text, so that the browser's fonts draw any script. Phones get their own."""
+    """HTML for an SVG, whose text the browser's fonts draw in any script. Phones get their own."""
     wide, narrow = (as_data_uri(axes, width) for width in (WIDE, NARROW))
     phone = f'<source media="screen and (max-width: 560px)" srcset="{narrow}">'
     return f'<picture>{phone}<img alt="{escape(alt)}" src="{wide}"></picture>'
@@ -92,6 +94,15 @@ def as_data_uri(axes: Axes, width: float) -> str:
     ):  # a glyph may be missing here, but not in a browser
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def as_small_png(axes: Axes) -> str:
+    """A data URI a tenth the size of an SVG's, for pages with hundreds of curves."""
+    canvas, png = FigureCanvasAgg(cast(Figure, axes.figure)), io.BytesIO()
+    canvas.draw()
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    pixels.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
 def flow_label(counts: Counts) -> str:
@@ -176,7 +187,8 @@ def bars(values: pd.Series, x: str, y: str) -> Axes:
     )
     made.invert_yaxis()
     made.margins(x=0.14)
-    short_numbers(made.xaxis)
+    if values.abs().max() >= 1e5:
+        short_numbers(made.xaxis)
     made.grid(False, axis="y")
     return made
 
@@ -186,7 +198,7 @@ def short_numbers(axis: Axis) -> None:
 
     def short(value: float, _: object) -> str:
         size, unit = (
-            (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+            (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
         )
         return f"{value / size:,g}{unit}"
 

@@ -24,6 +24,7 @@ SUMMARIES = {
         "models",
         "days minutes horizon model MAE relative_MAE low high coverage cells seconds",
     ),
+    "ahead": ("ahead", "days model WMAPE coverage cells"),
     "profiles": ("profiles", "average relative_MAE"),
 }
 
@@ -34,6 +35,7 @@ class Summary:
     readings: pd.DataFrame
     scores: pd.DataFrame
     models: pd.DataFrame
+    ahead: pd.DataFrame
     profiles: pd.DataFrame
     manifest: dict[str, Any]
 

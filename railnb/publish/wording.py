@@ -51,9 +51,7 @@ def verdict_cell(row: Any, link: str = "") -> str:
     """The verdict, its effect and interval, its size, and whether a reading of ours changes it."""
     notes = []
     if isinstance(row.size, str) and row.size:
-        notes.append(
-            f"Its interval {'reaches' if row.size == REACHES else 'rules out'} the claimed size."
-        )
+        notes.append(f"Its interval {_size_verb(row)} the claimed size.")
     if isinstance(row.depends_on, str) and row.depends_on:
         notes.append(f"Changes with: {escape(row.depends_on)}.")
     marked = f'<a href="{link}">{chip(row.verdict)}</a>' if link else chip(row.verdict)
@@ -104,6 +102,12 @@ def tally(rows: pd.DataFrame) -> str:
     return "; ".join(f"{words} in {number}" for words, number in numbers.items() if number)
 
 
+def _size_verb(row: Any) -> str:
+    """An interval that also reaches below zero is no support for the size."""
+    if row.size != REACHES:
+        return "rules out"
+    return "reaches" if row.verdict == HOLDS else "does not rule out"
+
+
 def _against_size(row: Any) -> str:
-    verb = "reaches" if row.size == REACHES else "rules out"
-    return f"{verb} the claimed {claimed(row.claimed, row.measure)}"
+    return f"{_size_verb(row)} the claimed {claimed(row.claimed, row.measure)}"

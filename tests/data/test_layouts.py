@@ -58,7 +58,7 @@ def unknown_two_columns(frame, folder):
 
 
 def sheet_per_direction(frame, folder):
-    with pd.ExcelWriter(folder / "a.xlsx") as book:
+    with pd.ExcelWriter(folder / "a.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"note": ["Counts by gate"]}).to_excel(book, sheet_name="Read me", index=False)
         for side, name in (("in", "Entries"), ("out", "Exits")):
             wide = frame[frame.direction == side].pivot(

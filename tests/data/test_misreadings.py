@@ -199,5 +199,5 @@ def test_an_output_is_in_the_format_that_its_name_says(tmp_path, monkeypatch):
     )
     assert (tmp_path / "x.tsv").read_bytes() == plain.replace(b",", b"\t")
     (tmp_path / "f.csv.notes.csv").write_text("old")
-    assert main(["forecast", "a.csv", "--model", "profile", "-o", "f.csv"]) == 0
+    assert main(["forecast", "a.csv", "--model", "profile", "--country", "DE", "-o", "f.csv"]) == 0
     assert not (tmp_path / "f.csv.notes.csv").exists()

@@ -107,7 +107,7 @@ def test_a_function_sees_no_gap_and_gets_a_calibrated_interval():
         (lambda: railnb.backtest(CITY, lambda p, h: {"mean": 1}, TEST), "1 finite number"),
         (lambda: railnb.backtest(CITY, "profile", None), "not a date"),
         (lambda: railnb.backtest(CITY, "profile", 20240325), "not a date"),
-        (lambda: railnb.backtest(CITY, "profile", TEST, horizon=1.5), "horizon is 1 to"),
+        (lambda: railnb.backtest(CITY, "profile", TEST, horizon=1.5), "whole number of slots"),
         (lambda: railnb.backtest(CITY, "profile", TEST, seed="a"), "seed is a whole number"),
         (lambda: railnb.workers(0).__enter__(), "--jobs"),
         (lambda: railnb.build(CITY, "out", chapters="data", models=Ridge()), "--chapter compare"),

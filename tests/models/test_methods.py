@@ -14,7 +14,6 @@ from railnb import arima
 from railnb.models import baselines
 from railnb.models.arma_rbf import denoising, network, segments
 from railnb.models.arma_rbf.model import Hybrid
-from railnb.models.conformal import error_quantiles
 from railnb.models.holiday import correction as arima_garch
 from railnb.models.holiday import scaling
 from railnb.models.rider_split import regulars
@@ -39,10 +38,6 @@ def test_last_week_goes_by_date_when_days_are_missing():
     days = pd.bdate_range("2024-03-04", periods=7)
     counts = city_of(np.arange(7.0).reshape(1, 7, 1), days=days).counts
     assert baselines.last_week(counts, np.array([6]), 1).item() == 1
-
-
-def test_conformal_ranks_by_hand():
-    assert error_quantiles(np.arange(1.0, 100), np.zeros(99), np.zeros(1)).tolist() == [[5], [95]]
 
 
 def test_holiday_baseline_by_hand():

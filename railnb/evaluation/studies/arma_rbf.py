@@ -134,15 +134,11 @@ def study(counts: Counts, protocol: Protocol, pipeline: Pipeline, sample: int = 
     series, folds = series_to_test(counts, protocol, sample), protocol.folds
     sampled = len(series.series) < len(counts.series)
     # As printed, a fit covers two weeks, and a random quarter of their slots is scored.
-    fortnights = [
-        protocol.tested[(protocol.tested >= f[0]) & (protocol.tested < f[0] + PRINTED_DAYS)]
-        for f in folds
-    ]
-    fortnights = [
-        days
-        for days, before in zip(fortnights, [[-1], *fortnights], strict=False)
-        if days[0] > before[-1]
-    ]
+    fortnights: list[np.ndarray] = []
+    for first in (fold[0] for fold in folds):
+        if not fortnights or first > fortnights[-1][-1]:
+            tested = protocol.tested
+            fortnights.append(tested[(tested >= first) & (tested < first + PRINTED_DAYS)])
     runs = {
         AS_PRINTED: over_folds(pipeline.as_printed(), series.values, fortnights, 0),
         FAIR: over_folds(pipeline, series.values, folds, TRAINING_DAYS),

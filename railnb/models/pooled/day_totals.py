@@ -81,7 +81,7 @@ class DayTotals:
 
     @cached_property
     def is_holiday(self) -> np.ndarray:
-        return self.calendar.named(self.dates)
+        return self.calendar.festive(self.dates)
 
     @cached_property
     def ordinary(self) -> np.ndarray:
@@ -180,7 +180,7 @@ class DayTotals:
     def parts(self, origin: np.ndarray, date: np.ndarray) -> dict[str, np.ndarray]:
         """The four parts [series, case] for each date, from the dates before its origin."""
         effect, years = (each[:, date] for each in self.same_holiday_before)
-        on_holiday = (years * effect + 0.2 * self.any_holiday[:, origin - 1]) / (years + 0.2)
+        on_holiday = (years * effect + 0.1 * self.any_holiday[:, origin - 1]) / (years + 0.1)
         lately = self.lately[:, origin - 1, self.works[date].astype(int)]
         lasting = 0.8 * 0.5 ** ((date - origin) / 7)
         return {

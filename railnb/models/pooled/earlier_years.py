@@ -22,16 +22,19 @@ def nearest_holiday(calendar: Calendar, dates: pd.DatetimeIndex) -> pd.DataFrame
     """For each date: the `name` of the nearest holiday, and the days `after` its named day.
 
     A date has none unless it is in the holiday's run of days off, or within four days of it.
+    Between two runs, it belongs to the longer.
     """
     margin, number = pd.Timedelta(days=NEAR_HOLIDAY), np.arange(len(dates))
-    name, after = np.full(len(dates), "", object), np.full(len(dates), 999)
+    name, after = np.full(len(dates), "", object), np.zeros(len(dates), int)
+    claim = np.zeros(len(dates))
     for holiday in calendar.holidays(pd.date_range(dates[0] - margin, dates[-1] + margin)):
         first, last = ((holiday.days[end] - dates[0]).days for end in (0, -1))
+        inside = (first <= number) & (number <= last)
         for each, day in holiday.named.items():
             apart = number - (day - dates[0]).days
-            near = (np.abs(apart) <= NEAR_HOLIDAY) | ((first <= number) & (number <= last))
-            nearer = near & (np.abs(apart) < np.abs(after))
-            name[nearer], after[nearer] = each, apart[nearer]
+            own = 100 * inside + max(len(holiday.days), 3) - np.abs(apart) / 100
+            wins = (inside | (np.abs(apart) <= NEAR_HOLIDAY)) & (own > claim)
+            name[wins], after[wins], claim[wins] = each, apart[wins], own[wins]
     return pd.DataFrame({"name": name, "after": after})
 
 
