@@ -438,10 +438,10 @@ page.say(
 # forecast is inside its own history, which is a leak. We repeat the forecast on every eligible
 # workday both ways: **as printed**, with the leak, and **fair**, without it.
 #
-# The paper does not give its ARIMA's orders, so we choose them by AIC and forecast from the same
-# origin. That rival is not told that days repeat, and can at best imitate the peaks with a wave.
-# We add two that are told: a seasonal ARIMA, and the [profile](toolbox.ipynb#three-baselines), a
-# weighted mean of earlier days.
+# The paper does not give its ARIMA's orders, so we choose them by AIC, among fits whose errors
+# die away, and forecast from the same origin. That rival is not told that days repeat, and can at
+# best imitate the peaks with a wave. We add two that are told: a seasonal ARIMA, and the
+# [profile](toolbox.ipynb#three-baselines), a weighted mean of earlier days.
 
 # %%
 study = paper.study(page.city.counts, protocol, model, station)

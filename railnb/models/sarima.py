@@ -45,6 +45,20 @@ def fit_arma(y: np.ndarray, max_order: int = 3) -> tuple[arima.Arima, pd.DataFra
     return arima.search(y, [(order, arima.NOT_SEASONAL) for order in orders])
 
 
+def fit_stable_arma(y: np.ndarray) -> arima.Arima:
+    """The best by AIC whose MA roots all exceed 1.01 in size, as in R's auto.arima.
+
+    With a root at 1, a model never forgets an error, and its later forecasts can run away.
+    """
+    fitted, table = fit_arma(y)
+    for order in table.sort_values("aic", kind="stable").order:
+        fitted = fitted if order == fitted.order else arima.fit(y, order)
+        theta = fitted.params[order[0] : order[0] + order[2]]
+        if (np.abs(np.roots(np.r_[theta[::-1], 1])) > 1.01).all():
+            break
+    return fitted
+
+
 @dataclass(frozen=True)
 class Sarima(Calibrated):
     """phi(B) Phi(B^s) (1 - B)^d (1 - B^s)^D y_t = theta(B) Theta(B^s) e_t, fitted once."""

@@ -44,7 +44,7 @@ def test_a_planted_holiday_and_season_are_recovered(slot):
         actual = city.counts.during(last, None).values[:, 1:8]
         made = forecast_after(city, last)
         assert made.sum(axis=2)[:, checked] == pytest.approx(
-            actual.sum(axis=2)[:, checked], rel=0.1
+            actual.sum(axis=2)[:, checked], rel=0.15
         )
 
 

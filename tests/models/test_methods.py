@@ -17,6 +17,7 @@ from railnb.models.arma_rbf.model import Hybrid
 from railnb.models.holiday import correction as arima_garch
 from railnb.models.holiday import scaling
 from railnb.models.rider_split import regulars
+from railnb.models.sarima import fit_arma, fit_stable_arma
 
 
 def test_baselines_by_hand():
@@ -226,3 +227,10 @@ def test_k_means_finds_planted_clusters_with_no_random_start():
     found = network.k_means(x, 3)
     assert np.allclose(found, middles[:, None], atol=0.1)
     assert np.allclose(found, network.k_means(x[::-1], 3))
+
+
+def test_the_rival_arima_has_no_moving_average_root_at_one():
+    y = np.diff(np.random.default_rng(0).normal(size=400))  # its true MA root is 1
+    residuals = fit_stable_arma(y).append(np.full(200, 5.0)).residuals
+    assert np.abs(fit_arma(y)[0].append(np.full(200, 5.0)).residuals[-1]) > 100
+    assert np.abs(residuals[-1]) < 30

@@ -22,7 +22,7 @@ from railnb.evaluation.studies.rolling import (
 from railnb.gaps import mask_like, mean_of
 from railnb.models.base import require
 from railnb.models.cloud import CloudModel
-from railnb.models.sarima import Sarima, fit_arma
+from railnb.models.sarima import Sarima, fit_stable_arma
 
 CLOUD_READINGS: dict[tuple[str, str], dict[str, Any]] = {
     ("flow cloud", "backward generator on the 3 En range"): {"flows": "backward"},
@@ -73,7 +73,7 @@ def rivals(counts: Counts, y: np.ndarray, train: int) -> Grids:
     """ARIMA with its orders by AIC, and a seasonal ARIMA, both from the same origin."""
     origin, s = nine_oclock(counts), counts.per_day
     origins, level = np.arange(train, len(y)) * s + origin, mean_of(y[:train], (0, 1))
-    plain = fit_arma(y[:train].ravel() - level)[0].append(y[train:].ravel() - level)
+    plain = fit_stable_arma(y[:train].ravel() - level).append(y[train:].ravel() - level)
     return {
         "ARIMA": _from_nine(level + plain.forecast_from(origins, s - origin)[0], origin),
         "seasonal ARIMA": _from_nine(

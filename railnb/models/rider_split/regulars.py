@@ -19,7 +19,7 @@ WITH taps AS (                      -- each workday tap, with its service day an
     SELECT card, week FROM taps
     GROUP BY card, week HAVING count(DISTINCT day) >= $threshold
 ), weeks AS (
-    SELECT date_trunc('week', day) AS week, count(*) AS workdays
+    SELECT date_trunc('week', day - to_days($week_start)) AS week, count(*) AS workdays
     FROM (SELECT unnest($workdays) AS day) GROUP BY 1
 ), labels AS (                      -- a week's own labels (0), or last week's (1)
     SELECT now.week, max(past.week) AS labelled_in
