@@ -16,6 +16,7 @@ from railnb.gaps import carry_forward, median_of, shifted
 LOW = 0.6  # of the usual total
 BUSY = 100  # passengers a day; with fewer, a low day may be chance
 IN_USE = 10  # likewise for a silent week
+FREAK = 10
 WEEK = 7  # low for longer is the new level, and silent for so long has ended
 
 
@@ -111,6 +112,21 @@ class History:
         run[:, judged] = run_lengths(low[:, judged])
         return np.asarray(low & (run <= WEEK))
 
+    @cached_property
+    def freaks(self) -> tuple[np.ndarray, ...]:
+        """(series, day, slot) of counts over 100 + ten times that slot's highest for two weeks.
+
+        Such is a night on which a shut metro runs. A listed event explains its own crowd.
+        """
+        values = self.city.counts.values
+        row, day, slot = np.nonzero(values[:, WEEK:] > BUSY + FREAK * values[:, WEEK - 1 : -1])
+        day = day + WEEK
+        before = values[row, np.maximum(day - np.arange(1, 2 * WEEK + 1)[:, None], 0), slot]
+        running = self.silence[row, day - 1] + self.unopened[row, day - WEEK] == 0
+        freak = running & (values[row, day, slot] > BUSY + FREAK * np.fmax.reduce(before))
+        freak &= ~event_slots(self.city)[row, day, slot]
+        return row[freak], day[freak], slot[freak]
+
     def learnable(self, judged_days: int) -> Counts:
         """The counts with all these days missing. Only the first `judged_days` are over."""
         counts = self.city.counts
@@ -118,6 +134,8 @@ class History:
         found = (self.unopened | closed | self.low) & (np.arange(len(counts.days)) < judged_days)
         days = found | self.shut | counts.calendar.disrupted(counts.days)
         hidden = days[..., None] | counts.skipped_by_clocks(self.city.timezone)
+        row, day, slot = self.freaks
+        hidden[row, day, slot] |= day < judged_days
         if not hidden.any():
             return counts
         tail = None if counts.tail is None else np.where(hidden, np.nan, counts.tail)

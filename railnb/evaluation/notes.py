@@ -55,6 +55,11 @@ def on_days_left_out(history: History, first_day: int, judged_days: int) -> Note
         days = _listed(counts.days[recent[declared]])
         found.append((CITY, f"not learnt from, as the city file says: {days}"))
     recent = recent[~declared]
+    rows, freak_days, _ = history.freaks
+    if (lately := np.isin(freak_days, recent)).any():
+        days, stations = _listed(counts.days[np.unique(freak_days[lately])]), counts.series.station
+        place = f"{stations[rows[lately]].nunique()} station(s)"
+        found.append((CITY, f"slots with ten times their flow at {place}, not learnt from: {days}"))
     low = history.low[:, recent] & ~history.shut[:, recent]
     low &= (
         ~(history.ended[:, recent[-1:]] & (history.riders[:, recent] == 0)) if len(recent) else low

@@ -126,8 +126,8 @@ class Crowds:
             other[:] = np.where(np.abs(crowd) > np.abs(other), crowd, other)
         return made
 
-    def day_by_day(self) -> np.ndarray:
-        """[series, day, slot]: each day's crowds, as they were expected on the morning before."""
+    def day_by_day(self, days: np.ndarray) -> np.ndarray:
+        """[series, day, slot]: these days' crowds, as each was expected on the morning before."""
         per_day = self.city.counts.per_day
-        starts = range(0, self.city.counts.flat.shape[1], per_day)
+        starts = (per_day * days).tolist()
         return np.stack([self.expected(s - per_day, s, s + per_day) for s in starts], axis=1)

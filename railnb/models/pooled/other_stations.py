@@ -1,4 +1,4 @@
-"""What the rest of the network says about a series: those who entered there will leave here."""
+"""What the other stations say about a series: those who entered there will leave here."""
 
 import numpy as np
 from scipy.linalg import inv
@@ -6,44 +6,50 @@ from scipy.linalg import inv
 from railnb.models.pooled.signals import Signals
 
 INPUT_SERIES = 200
-TRAINING_STEPS = 2000
-RIDGE = 10.0
+TRAINING_STEPS = 1500
+RIDGE = 5.0
 LOCAL_WEIGHT, LOCAL_MINUTES = 1.5, 120
+SLOT_MEAN = 100.0  # so large that each slot's mean is fitted freely
 REACH = 12  # slots ahead; a journey is over by then
 
 
-def network_forecast(signals: Signals, horizon: int) -> np.ndarray:
+def recent_state(signals: Signals, lags: int) -> np.ndarray:
+    """[t, input]: the busiest series' last residuals. Older and smaller ones count for less."""
+    size = np.nan_to_num(signals.profile[:, : signals.train_steps]).sum(axis=1)
+    busiest = np.argsort(-size, kind="stable")[:INPUT_SERIES]
+    z, steps = signals.z[busiest], signals.z.shape[1]
+    inputs = [(1 - lag / 10) * np.pad(z, ((0, 0), (lag, 0)))[:, :steps] for lag in range(lags)]
+    if "last finer slot" in signals.recent:
+        inputs.append(signals.recent["last finer slot"][busiest])
+    stress = signals.scale[busiest] ** 0.3
+    return np.concatenate([each.clip(-4, 4) * stress for each in inputs]).T.astype(float)
+
+
+def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray:
     """[steps after, series, t]: every series' residuals after t, from the busiest ones' up to t.
 
     Kernel ridge regression with k = x.x' (1 + 1.5 exp(-(minutes apart / 120)^2 / 2)), so that who
-    travels where may change through the day. A training day is left out of its own fit.
+    travels where may change through the day. A training day is left out of its own fit. It is
+    still inside the other days' profiles, so each slot's mean is fitted too, and then not used.
     """
-    counts, z = signals.counts, np.clip(signals.z, -6, 6)
-    per_day, train = counts.per_day, signals.train_days * counts.per_day
-    size = np.nan_to_num(signals.profile[:, :train]).sum(axis=1)
-    busiest = np.argsort(-size, kind="stable")[:INPUT_SERIES]
-    weights = {
-        "residual, 1 back": 1,
-        "residual, 2 back": 0.7,
-        "residual, 3 back": 0.4,
-        "last finer slot": 1.5,
-    }
-    inputs = [
-        w * signals.recent[name][busiest] for name, w in weights.items() if name in signals.recent
-    ]
-    x = np.clip(np.concatenate(inputs), -4, 4).T.astype(float)
+    counts, z, x = signals.counts, np.clip(signals.z, -6, 6), recent_state(signals, lags)
+    per_day, train = counts.per_day, signals.train_steps
     rows = np.arange(max(0, train - max(2, TRAINING_STEPS // per_day) * per_day), train)
     x /= np.sqrt(np.mean(np.sum(x[rows] ** 2, axis=1))) + 1e-9
     apart = counts.minutes[:, None] - counts.minutes[rows % per_day]
     nearness = 1 + LOCAL_WEIGHT * np.exp(-0.5 * (apart / LOCAL_MINUTES) ** 2)
     kernel = (x @ x[rows].T) * nearness[np.arange(len(x)) % per_day]
-    precision = inv(kernel[rows] + RIDGE * np.eye(len(rows)))
+    slot = rows % per_day + per_day * counts.workday[rows // per_day]
+    precision = inv(kernel[rows] + SLOT_MEAN * (slot[:, None] == slot) + RIDGE * np.eye(len(rows)))
+    # Leaving a day out changes its fitted values by `influence` times its dual coefficients.
     days = np.arange(len(rows)).reshape(-1, per_day)
-    left_out = np.linalg.inv(np.array([precision[np.ix_(day, day)] for day in days]))
+    influence = np.array(
+        [kernel[rows[d]] @ precision[:, d] @ inv(precision[np.ix_(d, d)]) for d in days]
+    )
     forecasts = np.zeros((min(horizon, REACH), *z.shape), np.float32)
     for h, forecast in enumerate(forecasts):
-        y = np.pad(z[:, :train], ((0, 0), (0, h + 1)))[:, rows + h + 1].T
-        dual = precision @ y
-        forecast[:] = (kernel @ dual).T.round(3)  # the trees must not see which BLAS did the sums
-        forecast[:, rows] = (y - (left_out @ dual[days]).reshape(y.shape)).T.round(3)
+        dual = precision @ np.pad(z[:, :train], ((0, 0), (0, h + 1)))[:, rows + h + 1].T
+        fitted = kernel @ dual
+        fitted[rows] -= (influence @ dual[days]).reshape(dual.shape)
+        forecast[:] = fitted.T
     return forecasts

@@ -8,9 +8,11 @@ from scipy.signal import lfilter
 
 from railnb.data.counts import Counts
 from railnb.gaps import mask_like, median_of
+from railnb.models.pooled.network import Examples
 from railnb.models.profile import day_weights, weighted_mean
 
 MEDIAN_DAYS = 7
+LARGEST = 30  # a scaled residual counts as no more, or a crowd at a shut station would rule all
 
 
 def own_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
@@ -43,6 +45,11 @@ class Signals:
 
     counts: Counts
     train_days: int
+    days_ahead: np.ndarray  # each count as the days-ahead forecast had it that morning
+
+    @property
+    def train_steps(self) -> int:
+        return self.train_days * self.counts.per_day
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -76,7 +83,9 @@ class Signals:
         return values.reshape(len(values), -1).astype(np.float32)
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray((self._flat(values) - self.profile) / self.scale)
+        return np.asarray(
+            ((self._flat(values) - self.profile) / self.scale).clip(-LARGEST, LARGEST)
+        )
 
     @cached_property
     def known_ahead(self) -> dict[str, np.ndarray]:
@@ -105,6 +114,7 @@ class Signals:
             "last similar day": weighted_profile(counts, 1.0 * latest),
             "same weekday": weighted_profile(counts, weights * similar * (apart % 7 == 0)),
             "recent days": weighted_profile(counts, earlier * 0.5 ** (np.minimum(apart, 60) / 2)),
+            "days ahead": self.days_ahead,
             "profile, slot before": padded[..., :-2],
             "profile, slot after": padded[..., 2:],
         }
@@ -144,7 +154,7 @@ class Signals:
         }
         found |= {
             f"{name}, last slot": self.known_ahead[name]
-            for name in ("last similar day", "same weekday", "median of similar days")
+            for name in ("last similar day", "same weekday", "median of similar days", "days ahead")
         }
         if self.counts.tail is not None:
             usual = self._flat(
@@ -152,7 +162,7 @@ class Signals:
             )
             found["last finer slot"] = np.nan_to_num(
                 (self._flat(self.counts.tail) - usual) / self.scale
-            )
+            ).clip(-LARGEST, LARGEST)
         return found
 
     @cached_property
@@ -168,7 +178,7 @@ class Signals:
         }
 
     def features(
-        self, network: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
+        self, others: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         """Guesses at the residual, and their context, for (series row, origin, steps after it)."""
         counts, last = self.counts, origin - 1
@@ -180,12 +190,12 @@ class Signals:
         found |= {name: values.take(at_last) for name, values in self.recent.items()}
         found |= {name: values[row, last] * profile / scale for name, values in self.ratios.items()}
         found["other stations"] = np.where(
-            h < len(network), network[np.minimum(h, len(network) - 1), row, last], 0
+            h < len(others), others[np.minimum(h, len(others) - 1), row, last], 0
         )
-        context = {name: values.take(at_last) for name, values in self.volatility.items()}
+        context = {name: np.log(x.take(at_last) + 0.1) for name, x in self.volatility.items()}
         context |= {
-            "profile": profile,
-            "profile's rise": (profile + 1) / (self.profile.take(at_last) + 1),
+            "profile": np.log1p(profile),
+            "profile's rise": np.log1p(profile) - np.log1p(self.profile.take(at_last)),
             "slot": slot,
             "ahead": h,
             "new day": slot <= h,
@@ -195,8 +205,20 @@ class Signals:
         }
         return found, context
 
+    def examples(
+        self, others: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
+    ) -> Examples:
+        """The features as arrays. The network reads the guesses too, with large ones squashed."""
+        guesses, context = self.features(others, row, origin, h)
+        n, slot = len(guesses), context["slot"]
+        table = np.array([*guesses.values(), *context.values()], np.float32)
+        table[np.isnan(table)] = 0
+        plain = np.vstack([table[:n].clip(-LARGEST, LARGEST), np.ones_like(table[0])])
+        table[:n] = np.arcsinh(plain[:n])
+        return Examples(np.ascontiguousarray(plain.T), np.ascontiguousarray(table.T), row, slot)
+
     @cached_property
     def persistence(self) -> np.ndarray:
         """Each series' lag-one autocorrelation of residuals, on the training days."""
-        z = np.clip(self.z[:, : self.train_days * self.counts.per_day], -4, 4)
+        z = np.clip(self.z[:, : self.train_steps], -4, 4)
         return np.asarray((z[:, 1:] * z[:, :-1]).sum(axis=1) / ((z**2).sum(axis=1) + 1))

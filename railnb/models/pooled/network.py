@@ -1,0 +1,116 @@
+"""How `pooled` weighs its guesses: a small neural network, trained by Adam."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csc_array
+
+HIDDEN, BATCH = 48, 512
+SEEN_ROWS, PASSES, LEAST_STEPS = 700_000, 8, 150
+RATE, HUBER = 0.01, 2.0
+GAIN = 0.1  # keeps the first changes of the weights small
+# How hard each part is pulled to zero, as if by so many examples: a small city stays near linear.
+PULL = {"inputs": 240, "bias": 0, "series": 240, "slot": 240, "outputs": 240, "blend": 150}
+Weights = dict[str, np.ndarray]
+
+
+class Examples(NamedTuple):
+    guesses: np.ndarray  # [example, guess]: each is a forecast of the scaled residual
+    inputs: np.ndarray  # [example, input]: what the guesses' weights may depend on
+    series: np.ndarray
+    slot: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples(*(each.take(rows, axis=0) for each in self))
+
+
+def forward(w: Weights, x: Examples) -> tuple[np.ndarray, np.ndarray]:
+    """h = max(0, W x + b + e_series + e_slot), and z = (a + U h) . g. Returns h and z."""
+    summed = x.inputs @ w["inputs"] + w["bias"] + w["series"][x.series] + w["slot"][x.slot]
+    hidden = np.maximum(summed, 0)
+    trust = w["blend"] + hidden @ (GAIN * w["outputs"])
+    return hidden, np.einsum("ij,ij->i", trust, x.guesses)
+
+
+def gradients(w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray) -> Weights:
+    """Of the mean of weight x Huber's loss, which is squared near 0 and absolute beyond 2."""
+    hidden, forecast = forward(w, x)
+    by_trust = ((forecast - z).clip(-HUBER, HUBER) * weight / len(z))[:, None] * x.guesses
+    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * (hidden > 0)
+
+    def by_vector(name: str, which: np.ndarray) -> np.ndarray:
+        ones = (np.ones_like(z), which, np.arange(len(z) + 1))
+        return np.asarray(csc_array(ones, (len(w[name]), len(z))) @ by_sum)
+
+    return {
+        "inputs": x.inputs.T @ by_sum,
+        "bias": by_sum.sum(axis=0),
+        "series": by_vector("series", x.series),
+        "slot": by_vector("slot", x.slot),
+        "outputs": GAIN * (hidden.T @ by_trust),
+        "blend": by_trust.sum(axis=0),
+    }
+
+
+def train(
+    x: Examples, z: np.ndarray, weight: np.ndarray, sizes: tuple[int, int], seed: list[int]
+) -> Weights:
+    """Adam: each weight steps by its mean gradient over its root mean square, ever more gently."""
+    rng, inputs, guesses = np.random.default_rng(seed), x.inputs.shape[1], x.guesses.shape[1]
+    shapes = {"bias": HIDDEN, "series": (sizes[0], HIDDEN), "slot": (sizes[1], HIDDEN)}
+    w = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    w["inputs"] = rng.normal(0, 0.5 / np.sqrt(inputs), (inputs, HIDDEN)).astype(np.float32)
+    w["outputs"], w["blend"] = (
+        np.zeros((HIDDEN, guesses), np.float32),
+        np.zeros(guesses, np.float32),
+    )
+    mean, square = ({name: np.zeros_like(each) for name, each in w.items()} for _ in range(2))
+    steps = max(min(SEEN_ROWS, PASSES * len(z)) // BATCH, LEAST_STEPS)
+    for step in range(1, steps + 1):
+        rows = rng.integers(0, len(z), BATCH)
+        rate = RATE * min(step / 20, 1) * (1 - step / (steps + 1))
+        rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)  # the two means start at zero
+        for name, gradient in gradients(w, x.take(rows), z[rows], weight[rows]).items():
+            gradient += PULL[name] / len(z) * w[name]
+            mean[name] += 0.1 * (gradient - mean[name])
+            square[name] += 0.01 * (gradient**2 - square[name])
+            w[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-6)
+    return w
+
+
+@dataclass(frozen=True)
+class Network:
+    """The mean of a few networks that differ only in their random numbers."""
+
+    members: list[Weights]
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        x: Examples,
+        z: np.ndarray,
+        scale: np.ndarray,
+        sizes: tuple[int, int],
+        members: int,
+        seed: int,
+    ) -> Self:
+        """`sizes` are the numbers of series and slots. Errors count by their `scale`."""
+        some = x.inputs[:: len(z) // 50_000 + 1].astype(float)
+        blank = cls(
+            [], some.mean(axis=0).astype(np.float32), some.std(axis=0).astype(np.float32) + 0.01
+        )
+        x, weight = blank.standardised(x), scale / scale.mean()
+        trained = [train(x, z, weight, sizes, [seed, member]) for member in range(members)]
+        return cls(trained, blank.centre, blank.spread)
+
+    def standardised(self, x: Examples) -> Examples:
+        inputs = x.inputs - self.centre
+        inputs /= self.spread
+        return x._replace(inputs=inputs.clip(-6, 6, out=inputs))
+
+    def predict(self, x: Examples) -> np.ndarray:
+        x = self.standardised(x)
+        return np.asarray(np.mean([forward(w, x)[1] for w in self.members], axis=0))
