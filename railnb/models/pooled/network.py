@@ -8,7 +8,8 @@ from scipy.sparse import csc_array
 
 HIDDEN, BATCH = 48, 512
 SEEN_ROWS, PASSES, LEAST_STEPS = 700_000, 8, 150
-RATE, HUBER = 0.01, 2.0
+RATE, HUBER = 0.007, 2.0
+CORNER = 0.1
 GAIN = 0.1  # keeps the first changes of the weights small
 # How hard each part is pulled to zero, as if by so many examples: a small city stays near linear.
 PULL = {"inputs": 240, "bias": 0, "series": 240, "slot": 240, "outputs": 240, "blend": 150}
@@ -26,9 +27,13 @@ class Examples(NamedTuple):
 
 
 def forward(w: Weights, x: Examples) -> tuple[np.ndarray, np.ndarray]:
-    """h = max(0, W x + b + e_series + e_slot), and z = (a + U h) . g. Returns h and z."""
+    """h = ramp(W x + b + e_series + e_slot), and z = (a + U h) . g. Returns h and z.
+
+    ramp(v) = (v + sqrt(v^2 + 4c)) / 2 is max(0, v) with its corner rounded. At a sharp corner,
+    two machines' rounding errors would send training two different ways.
+    """
     summed = x.inputs @ w["inputs"] + w["bias"] + w["series"][x.series] + w["slot"][x.slot]
-    hidden = np.maximum(summed, 0)
+    hidden = (summed + np.sqrt(summed**2 + 4 * CORNER)) / 2
     trust = w["blend"] + hidden @ (GAIN * w["outputs"])
     return hidden, np.einsum("ij,ij->i", trust, x.guesses)
 
@@ -37,7 +42,7 @@ def gradients(w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray) -> Wei
     """Of the mean of weight x Huber's loss, which is squared near 0 and absolute beyond 2."""
     hidden, forecast = forward(w, x)
     by_trust = ((forecast - z).clip(-HUBER, HUBER) * weight / len(z))[:, None] * x.guesses
-    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * (hidden > 0)
+    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * hidden**2 / (hidden**2 + CORNER)
 
     def by_vector(name: str, which: np.ndarray) -> np.ndarray:
         ones = (np.ones_like(z), which, np.arange(len(z) + 1))
