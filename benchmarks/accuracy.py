@@ -7,16 +7,21 @@ import numpy as np
 
 from benchmarks.measure import PEERS, call, table
 
-SAMPLE = 300
-PROTOCOLS = {  # city, test days, days in a week of its data, horizons, published RMSE / MAE
+SAMPLE = 200
+PUBLISHED = [  # HZMetro at 15 and 60 minutes, and Beijing
+    ["PVCGN, published", "37.76 / 22.68", "42.61 / 24.93", ""],
+    ["STR-GODEs, published", "37.35 / 22.84", "40.81 / 24.25", ""],
+    ["ResLSTM, published", "", "", "36.04 / 20.88"],
+]
+PROTOCOLS = {  # city, test days, days in a week of its data, horizons
     "HZMetro": (
         "hangzhou",
         "2019-01-21",
         "2019-01-25",
         7,
-        {1: "37.76 / 22.68", 4: "42.61 / 24.93"},
+        (1, 4),
     ),
-    "Beijing": ("beijing", "2016-03-28", "2016-04-01", 5, {1: "36.04 / 20.88"}),
+    "Beijing": ("beijing", "2016-03-28", "2016-04-01", 5, (1,)),
 }
 
 
@@ -25,11 +30,12 @@ def _text(y: np.ndarray, f: np.ndarray) -> str:
     return f"{np.sqrt(np.mean(error**2)):.2f} / {np.abs(error).mean():.2f}"
 
 
-def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
+def protocol(name: str, folder: str) -> dict[str, list]:
     import railnb
+    from benchmarks.last_four import LastFour
 
-    source, first_day, last_day, week, published = PROTOCOLS[name]
-    city, horizon = railnb.load(source, slot="15min", last_day=last_day), max(published)
+    source, first_day, last_day, week, horizons = PROTOCOLS[name]
+    city, horizon = railnb.load(source, slot="15min", last_day=last_day), max(horizons)
     counts = city.counts.entries() if name == "Beijing" else city.counts
     first, s = counts.days.get_loc(first_day) * counts.per_day, counts.per_day
     origins = np.arange(first, counts.flat.shape[1])
@@ -43,6 +49,8 @@ def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
     row, column = rng.integers(0, len(actual), SAMPLE), rng.choice(np.flatnonzero(scored), SAMPLE)
 
     made, seconds = {}, {}
+    for model in ("pooled", "sarima"):  # imports are not timed, here or for the peers
+        railnb.backtest(railnb.load("beijing-sim", slot="1h"), model, "2019-03-17")
     for model in ("pooled", "sarima", "last-week"):
         started = time.perf_counter()
         run = railnb.backtest(city, model, first_day, horizon=horizon)
@@ -54,6 +62,11 @@ def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
         made[model] = np.stack([np.roll(f, -h, axis=1) for h, f in enumerate(by_target)], axis=2)
         if model == "pooled":
             coverage = run.scores().coverage
+    like_for_like = []
+    if name == "HZMetro":  # it learns from 1 to 18 January, as the published models do
+        learnt = np.arange(counts.days.get_loc("2019-01-19") * s, counts.flat.shape[1])
+        f = LastFour().predict(city, learnt, horizon).mean[:, -len(origins) :]
+        like_for_like = [_text(actual[..., h - 1], f[..., h - 1]) for h in horizons]
     path = f"{folder}/{source}.npz"
     np.savez(
         path,
@@ -76,22 +89,16 @@ def protocol(name: str, folder: str) -> dict[str, list[list[object]]]:
         seconds[label] *= actual[..., 0].size / SAMPLE
     sampled = {model: f[row, column] for model, f in made.items()} | sampled
     return {
-        "published": [
-            [
-                f"{name}, {15 * h} min",
-                figures,
-                _text(actual[..., h - 1], made["pooled"][..., h - 1]),
-                f"{coverage[h]:.1f}",
-            ]
-            for h, figures in published.items()
-        ],
+        "pooled": [_text(actual[..., h - 1], made["pooled"][..., h - 1]) for h in horizons],
+        "last four": like_for_like,
+        "coverage": [f"{coverage[h]:.1f}" for h in horizons],
         "peers": [
             [
                 name,
                 model,
                 _text(actual[..., 0], made[model][..., 0]) if model in made else "",
                 *(
-                    _text(actual[row, column, h - 1], f[:, h - 1]) if h in published else ""
+                    _text(actual[row, column, h - 1], f[:, h - 1]) if h in horizons else ""
                     for h in (1, 4)
                 ),
                 seconds[model],
@@ -115,29 +122,29 @@ def destinations() -> list[list[object]]:
 
 
 def run(folder: Path) -> str:
-    results = [call("accuracy.protocol", name, folder).result for name in PROTOCOLS]
-    published, peers = (
-        [row for result in results for row in result[key]] for key in ("published", "peers")
-    )
+    hangzhou, beijing = (call("accuracy.protocol", name, folder).result for name in PROTOCOLS)
+    rows = [
+        *PUBLISHED,
+        ["`pooled`, with the benchmark's own inputs", *hangzhou["last four"], ""],
+        ["`pooled`", *hangzhou["pooled"], *beijing["pooled"]],
+        ["its 90% coverage", *hangzhou["coverage"], *beijing["coverage"]],
+    ]
+    peers = hangzhou["peers"] + beijing["peers"]
     return f"""\
 Errors are RMSE / MAE, in passengers per 15 minutes. **HZMetro** tests entries and exits on 21 to 25
 January 2019, from origins at slots 4 to 69 of each day, without the cells whose count is zero.
 **Beijing** tests entries on its last five days, less the first five slots, with zeros.
 
-{table(["protocol", "published", "`pooled`", "its 90% coverage"], published)}
-The published models are PVCGN (as reported in the repository vectobest/PT-PVCGN) and ResLSTM. Later
-papers may do better. **`pooled` has inputs that they lack:** on HZMetro they see only the last four
-slots, while it sees all earlier days (the two validation days and finished test days among them),
-the calendar, and the last 5-minute count. On Beijing it also sees the exits. Its defaults were chosen
-on earlier days of the five real cities, and are the same everywhere. On those days, none of these
-lowered the error consistently by as much as 1%: an absolute-error loss, three times the training rows, more trees,
-training profiles from past days only, profiles pooled over nearby slots or the network, and a
-regression on each series' most related stations.
+{table(["model", "HZMetro, 15 min", "HZMetro, 60 min", "Beijing, 15 min"], rows)}
+With the benchmark's own inputs, `pooled` learns from 1 to 18 January and then sees only the last
+four slots and the time: that row is like for like. Otherwise it also sees all earlier days, the
+last 5-minute count, and on Beijing the exits. Its settings were chosen on earlier days, and are the
+same in every city. PVCGN's figures are as the repository vectobest/PT-PVCGN reports them, and
+STR-GODEs' are from its authors' README. Later papers may do better.
 
-The peers ran on the same cells. MSTL and Chronos are slow, so all models are also scored on
-{SAMPLE} seeded origins, and those two models' seconds are scaled up to the whole test. LightGBM has recent,
-daily and weekly lags and a Tweedie loss; none of the peers was tuned. On Beijing, railnb's models
-also forecast the exits in their time.
+The peers ran untuned on the same cells. MSTL and Chronos are slow, so all are also scored on {SAMPLE}
+seeded origins, and those two's seconds are scaled up. LightGBM has recent, daily and weekly lags
+and a Tweedie loss. On Beijing, railnb's models also forecast the exits in their time.
 
 {table(["protocol", "model", "all cells, 15 min", "sample, 15 min", "sample, 60 min", "seconds"], peers)}
 **Destinations** on Guadalajara's bike share: learning from 26 March 2016, and testing on the 15,390

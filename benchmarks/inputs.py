@@ -37,10 +37,10 @@ def write_taps(folder: str, rows: str, days: str) -> None:
     (Path(folder) / "city.yml").write_text(TAPS)
 
 
-def write_counts(path: str, stations: str, days: str) -> None:
-    """Entries in 15-minute slots, in the standard columns."""
+def write_counts(path: str, stations: str, days: str, slot: str = "15min") -> None:
+    """Entries by slot, in the standard columns."""
     table = {"files": path, "layout": "counts", "columns": {"time": "time", "count": "count"}}
-    city = CityFile(format=1, name="large", slot="15min", service=HOURS, tables=[table])
+    city = CityFile(format=1, name="large", slot=slot, service=HOURS, tables=[table])
     rng = np.random.default_rng(7)
     daily = {f"S{i}": riders for i, riders in enumerate(rng.gamma(1.5, 9000, int(stations)) + 200)}
     dates = pd.date_range(end="2023-12-31", periods=int(days))

@@ -1,5 +1,6 @@
 """The peers' side of each benchmark. Nothing here imports railnb."""
 
+import logging
 import warnings
 from pathlib import Path
 
@@ -37,6 +38,59 @@ def pandas_counts(folder: str, duplicates: str, output: str) -> str:
     taps = taps.drop_duplicates() if duplicates == "drop" else taps
     taps.groupby([taps.time.dt.floor("15min"), "stationID", "status"]).size().to_csv(output)
     return pd.__version__
+
+
+def week_ahead(peer: str, path: str, first: str, weeks: str) -> float:
+    """Forecast each station's seven days from each weekly origin. Returns the seconds."""
+    days = pd.read_parquet(path)
+    holidays, made = days.pop("holiday"), []
+    tasks = [
+        (name, o) for o in pd.date_range(first, periods=int(weeks), freq="7D") for name in days
+    ]
+    pasts = [days[name][days.index < origin] for name, origin in tasks]
+    run = {"prophet": _prophet_weeks, "chronos": _chronos_weeks}[peer]
+    seconds = timed(lambda: made.extend(run(pasts, holidays)))
+    parts = (
+        pd.DataFrame({"day": pd.date_range(origin, periods=7), "name": name, "forecast": week})
+        for (name, origin), week in zip(tasks, made, strict=True)
+    )
+    pd.concat(parts).to_parquet(f"{path}.{peer}")
+    return seconds
+
+
+def _prophet_weeks(pasts: list[pd.Series], holidays: pd.Series) -> list[np.ndarray]:
+    from joblib import Parallel, delayed
+
+    named = holidays[holidays != ""].str.removesuffix(" (observed)")
+    listed = pd.DataFrame({"ds": named.index, "holiday": named.to_numpy()})
+    return list(Parallel(-1)(delayed(_prophet_week)(past, listed) for past in pasts))
+
+
+def _prophet_week(past: pd.Series, holidays: pd.DataFrame) -> np.ndarray:
+    from prophet import Prophet
+
+    logging.disable(logging.INFO)
+    model = Prophet(holidays=holidays, seasonality_mode="multiplicative", yearly_seasonality=True)
+    model.fit(pd.DataFrame({"ds": past.index, "y": past.to_numpy()}))
+    coming = pd.DataFrame({"ds": pd.date_range(past.index[-1], periods=8)[1:]})
+    return model.predict(coming).yhat.clip(0).to_numpy()
+
+
+def _chronos_weeks(pasts: list[pd.Series], holidays: pd.Series) -> list[np.ndarray]:
+    from chronos import BaseChronosPipeline
+
+    pipeline = BaseChronosPipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
+    off = (holidays != "").to_numpy("f4")
+    inputs = [
+        {
+            "target": past.to_numpy("f4"),
+            "past_covariates": {"holiday": off[: len(past)]},
+            "future_covariates": {"holiday": off[len(past) :][:7]},
+        }
+        for past in pasts
+    ]
+    quantiles, _ = pipeline.predict_quantiles(inputs, 7, [0.5], batch_size=32)
+    return [each.numpy().ravel() for each in quantiles]
 
 
 def forecast(peer: str, path: str) -> float:

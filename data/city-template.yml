@@ -6,4 +6,6 @@ name: NAME
 # service: {start: "06:00", end: "01:00"}  # default: every hour that has data
 # absent: zero               # if the export leaves out slots with no passengers
 # aliases: {"Old name": "New name"}
+# events: events.csv         # station, start, end, kind: past and coming
+# groups: {Red line: [A, B]}  # totals of their own
 # calendar: {workdays: [2024-02-04], holidays: {2024-02-09: "New Year's Eve"}}

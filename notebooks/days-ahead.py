@@ -320,8 +320,8 @@ page.say(
 )
 
 # %% [markdown]
-# For the first hour ahead, `pooled` uses [the latest counts](pooled.ipynb) instead. It then hands
-# over to this forecast in a straight line, so that there is no jump.
+# For the first hour ahead, `pooled` uses [the latest counts](pooled.ipynb) instead. Over the next
+# six it hands over to this forecast in a straight line, so that there is no jump.
 #
 # ## The test
 #

@@ -386,20 +386,29 @@ page.say(
 #
 # We hold [our own forecaster](pooled.ipynb) to the same rule, against the same profile. It beats
 # the profile in every city, and has the lowest error of all the models on average. Its settings
-# were chosen on five of these cities, and some of the days used for that are among those tested
-# here. Only Medellín and New York are wholly new to it, so give those two the most weight.
+# were chosen on two months at most of each city, and some of those days are among the ones tested
+# here. In Medellín and Taipei they are a small part of the test, so give those two the most
+# weight. [Performance](../book/performance.md) has tests on days that no choice saw.
 
 # %% tags=["hide-input"]
 assert (audit.claim("compare", "baseline").verdict == HOLDS).all()
 assert overview.relative_errors(audit).index[0] == "pooled"
 state("compare", "baseline")
-new = audit.claim("compare", "baseline").loc[["medellin", "new-york"]]
-page.say(f"In Medellín and New York it saves {span(new)}.")
+new = audit.claim("compare", "baseline").loc[["medellin", "taipei"]]
+page.say(f"In Medellín and Taipei it saves {span(new)}.")
 page.figure(
     overview.model_ranking(overview.relative_errors(audit)),
     "One slot ahead on ordinary days: the geometric mean over the cities. A bar "
     "that ends left of the line beats the profile.",
 )
+
+# %% [markdown]
+# [A week ahead](days-ahead.ipynb) it has a smaller error than last week's counts in every city with
+# four weeks of data.
+
+# %% tags=["hide-input"]
+assert (audit.claim("days-ahead", "last-week").estimate > 0).all()
+state("days-ahead", "baseline", "last-week", "holiday")
 
 # %% [markdown]
 # The [scoreboard](scoreboard.ipynb) has every claim of this build, city by city, and [Reproducing

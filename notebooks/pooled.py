@@ -42,7 +42,8 @@ from railnb.evaluation.protocol import Protocol
 from railnb.evaluation.significance import saving
 from railnb.gaps import mask_like
 from railnb.models.base import require
-from railnb.models.pooled import Pooled
+from railnb.models.pooled import Pooled, network
+from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.publish import plots
 from railnb.publish.page import Page
 
@@ -60,7 +61,7 @@ horizon = min(horizon, city.counts.per_day - 1)
 
 # %%
 model = Pooled(seed=seed)
-signals, _ = model.prepare(city, test[0])
+signals = model.prepare(DaysAhead(city), test[0])
 counts, s = signals.counts, signals.counts.per_day
 week = counts.on(slice(signals.train_days, None))
 origins = np.arange(signals.train_days * s, counts.flat.shape[1])
@@ -100,37 +101,56 @@ page.figure(
 )
 
 # %% [markdown]
-# ## Step 3: collect guesses, and blend them
+# ## Step 3: collect guesses, and weigh them
 #
-# Each of these is a guess at the coming $z_t$:
+# Each of these is a guess $g_j$ at the coming $z_t$:
 #
 # - the series' last four residuals and, if the data has finer slots, the last of those;
 # - its ratio of actual to profile, smoothed over the last minutes, hours and day;
 # - the same ratios for its other direction and for the whole network;
-# - other profiles: the last similar day, the same weekday, a median, the neighbouring slots;
-# - a ridge regression on the busiest stations' recent residuals. A crowd that enters there now
-#   will leave here soon.
+# - other profiles: the last similar day, the same weekday, a median, the neighbouring slots, and
+#   this morning's forecast from [Days ahead](days-ahead.ipynb);
+# - a regression on the busiest stations' recent residuals. A crowd that enters there now will
+#   leave here soon.
 #
-# A linear blend weighs the guesses. *Boosted trees*, many small decision trees that each correct
-# the last, then learn what the blend misses, such as which guess to trust at which hour.
+# Which guess deserves trust depends on the station and the hour. At a railway terminus a busy
+# slot is one train, and says little about the next. In a suburb it means a busy morning. So a
+# small [neural network](arma-rbf.ipynb) chooses the weights. It reads the guesses and their
+# context, such as the horizon, as a list $x$. Each series and each slot of the day also has an
+# **embedding** $e$: a list of 48 numbers that is learnt like any other weight.
 #
-# One training day in six is held out, to decide how far the trees are trusted.
+# $$
+# h = \mathrm{ramp}(Wx + b + e_{\text{series}} + e_{\text{slot}}), \tag{2}
+# $$
+#
+# $$
+# \hat{z} = \sum_j (a_j + U_j h) \, g_j. \tag{3}
+# $$
+#
+# The ramp keeps positive numbers, and takes negative ones nearly to 0. With $U = 0$ this is a
+# plain weighted sum, with the same weights $a_j$ everywhere. Training starts there, and is pulled
+# back there. So a small city, with few examples, keeps nearly that.
+#
+# **By hand.** Two guesses are 2 and −1, with $a = (0.5, 0.2)$. The plain sum is 0.8. If
+# $Uh = (0.3, -0.2)$ at this station, the weights are 0.8 and 0, and $\hat{z} = 1.6$.
+#
 # On a training day the profile is built from the *other* training days, so that a day never helps
 # to forecast itself.
 
+# %% tags=["hide-input"]
+page.source(network.forward)
+
 # %%
 fitted = model.fit(signals, horizon)
-rows, when = (
-    each.ravel()
-    for each in np.meshgrid(np.arange(len(week.series)), origins, indexing="ij")
-)
-stages = fitted.stages(rows, when, np.zeros_like(when))[:3].reshape(
-    3, *week.values.shape
-)
+weighed = fitted.forecast(origins, 1)[0].reshape(week.values.shape)
 
 # %% tags=["hide-input"]
-names = ("its own profile", "with the linear blend", "with the trees")
-table = compare(week.values, dict(zip(names, stages, strict=True)), names[0])
+own = signals.profile[:, origins].reshape(weighed.shape)
+table = compare(
+    week.values,
+    {"its own profile": own, "with the network": weighed},
+    "its own profile",
+)
 page.table(
     "stages",
     table,
@@ -141,21 +161,31 @@ page.table(
 # %% [markdown]
 # ## Step 4: intervals from past errors
 #
-# A second, small set of trees forecasts the *size* of the error, $u_t$. **Conformal prediction**
-# does the rest without assuming any distribution. Take recent errors that the model was not
-# trained on, divide each by its $u_t$, and find their 5% and 95% quantiles $q$. The interval is
+# **Conformal prediction** makes an interval without assuming any distribution. Try the model on
+# recent days, and keep its errors. If the next error is like those, it is as likely to fall in
+# one place among them as in another. So it is smaller than their 90% quantile $q$ nine times in
+# ten.
+#
+# The errors have to be made alike first. Square roots even out counting noise, and $u_t$ is the
+# size that errors have had at this series, hour, weekday and horizon:
 #
 # $$
-# [\,f_t + q_{0.05}\,u_t,\;\; f_t + q_{0.95}\,u_t\,]. \tag{2}
+# r_t = \frac{|\sqrt{y_t} - \sqrt{f_t}|}{u_t}. \tag{4}
 # $$
 #
-# The quantiles are renewed each morning, separately for small and large forecasts. If
-# yesterday's intervals covered too little, today's are taken a little further out.
+# The interval holds every count whose $r_t$ would be at most $q$. Peaks, quiet slots, holidays
+# and events each have their own $q$, and all are renewed each morning. Every model in railnb gets
+# its interval this way.
+#
+# **By hand.** With $f_t = 100$, $u_t = 0.5$ and $q = 2$, the square root may lie from 9 to 11.
+# The interval is 81 to 121.
 
 # %%
-band = model.forecast(fitted, origins, horizon)
+band = model.predict(
+    city, origins + (test[0] - signals.train_days) * s, horizon
+).band
 mean, lower, upper = (  # one slot ahead
-    np.maximum(part[..., 0], 0).reshape(week.values.shape) for part in band
+    part[..., 0].reshape(week.values.shape) for part in band
 )
 
 # %% tags=["hide-input"]
@@ -230,7 +260,8 @@ page.figure(
         f"Horizon (slots of {counts.slot} min)",
         "MAE (passengers)",
     ),
-    "Recent counts say less about later slots, so the lead on the profile tends to shrink.",
+    "Each model's error by horizon; the last value's is in the table. Recent counts "
+    "say less about later slots, so the lead on the profile tends to shrink.",
 )
 page.table("by-horizon", mae, "MAE by horizon.")
 loss = {name: np.abs(actual - f) for name, f in at(1).items()}
@@ -247,9 +278,8 @@ page.judge(
 #
 # - It has one set of defaults for every city, chosen on days before the test days of the real
 #   cities.
-# - It looks back eight weeks, so it does not know last year's holiday. It treats a holiday as a
-#   Sunday and adapts as the day goes on.
-# - More than a day ahead it is its profile alone.
+# - The network learns from the last 16 weeks, and serves only the first hours ahead. Further on,
+#   and on daily totals, `pooled` is the forecast of [Days ahead](days-ahead.ipynb).
 # - Where counts are very small, most of the error is counting noise, and no model gains much on
 #   the profile.
 # - The [benchmarks](../book/performance.md) compare it with published models, and say which
@@ -279,6 +309,10 @@ simple_loss = np.abs(actual - np.maximum(simple, 0).reshape(actual.shape))
 page.judge("The simple blend", "the profile", saving(simple_loss, loss["profile"]))
 page.judge(
     "The full model", "the simple blend", saving(loss["pooled"], simple_loss)
+)
+page.say(
+    "Half is a guess. Where the last residual is mostly counting noise it is too "
+    "much, and the blend can lose to the profile. The network learns the weight."
 )
 
 # %% [markdown]

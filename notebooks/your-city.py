@@ -122,12 +122,12 @@ run("railnb check city.yml")
 # %% [markdown]
 # ## 3. Forecast
 #
-# Score a model on the last days, and then ask it for the slots after the data ends: here 16,
-# which make one day. The [toolbox](toolbox.ipynb#scores) explains the scores.
+# Score a model on the last days. Then ask for the day after the data ends; with no `--model`,
+# that is our own, `pooled`. The [toolbox](toolbox.ipynb#scores) explains the scores.
 
 # %%
-run("railnb backtest city.yml --model sarima --test-from 2019-03-11")
-run("railnb forecast city.yml --model sarima --horizon 16 -o tomorrow.csv")
+run("railnb backtest city.yml --model sarima --test-from 2019-03-11 --by horizon")
+run("railnb forecast city.yml --horizon 1d -o tomorrow.csv")
 
 # %% tags=["hide-input"]
 tomorrow = pd.read_csv(folder / "tomorrow.csv", parse_dates=["time"])
@@ -138,6 +138,14 @@ axes = plots.clock("Passengers per hour")
 axes.plot(60 * one.time.dt.hour, one.forecast, label="forecast")
 plots.band(axes, one.lower, one.upper)
 page.figure(axes, f"Tomorrow's entries at {one.station.iloc[0]}.", simulated=True)
+
+# %% [markdown]
+# For someone who will not open a CSV file, ask for a page. It has the coming days against usual
+# ones, the busiest stations and slots, and each station's curve. [Days ahead](days-ahead.ipynb)
+# explains the forecast.
+
+# %%
+run("railnb forecast city.yml --horizon 7d -o next-week.html")
 
 # %% [markdown]
 # ## 4. Build your book

@@ -252,7 +252,7 @@ def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
 
 def build(a: Arguments) -> None:
     """Run the chapters on a city and write the book."""
-    city = railnb.load(a.source, **_selection(a)) if a.source else None
+    city = railnb.load(a.source, trips=True, **_selection(a)) if a.source else None
     if not city and any((a.slot, a.station, a.country, a.train_from, a.test_to)):
         raise InputError("--slot, --station, --country, --train-from and --test-to need a SOURCE.")
     print(
@@ -302,12 +302,12 @@ def init(a: Arguments) -> None:
 
 def check(a: Arguments) -> None:
     """Report data quality, and which chapters the data supports."""
-    print(railnb.check(railnb.load(a.source, **_selection(a))))
+    print(railnb.check(railnb.load(a.source, trips=True, **_selection(a))))
 
 
 def counts(a: Arguments) -> None:
     """Write the cleaned counts table."""
-    city = railnb.load(a.source, all_hours=a.all_hours, **_selection(a))
+    city = railnb.load(a.source, all_hours=a.all_hours, trips=a.od, **_selection(a))
     print(city.ledger.to_string(index=False))
     _write(railnb.od_table(city) if a.od else city.counts.to_frame(), a.output, city)
 
@@ -375,7 +375,7 @@ def forecast(a: Arguments) -> None:
 def destinations(a: Arguments) -> None:
     """Predict each test trip's destination at tap-in, and score it."""
     with railnb.workers(a.jobs, a.scheduler):
-        city = railnb.load(a.source, data=a.data, size=a.size, country=a.country)
+        city = railnb.load(a.source, data=a.data, size=a.size, country=a.country, trips=True)
         days = {"train_from": a.train_from, "test_to": a.test_to}
         result = railnb.destinations(
             city, a.model, a.test_from, stations=a.station, online=not a.frozen, seed=a.seed, **days

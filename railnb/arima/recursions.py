@@ -4,21 +4,11 @@ A polynomial is an array of coefficients by lag, with 1 at lag 0. The process is
 ar(B) diff(B) y_t = ma(B) e_t.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import njit
+
+from railnb.compiling import compiled
 
 MAX_PARTIAL = 0.9999  # keeps the autoregression stationary in floating point
-
-
-def compiled(function: Callable[..., Any]) -> Any:
-    """Compiled at its first call, and cached on disk if there is anywhere to write."""
-    try:
-        return njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:
-        return njit(function, nogil=True, error_model="numpy")
 
 
 @compiled

@@ -101,6 +101,7 @@ def load(
     all_hours: bool = False,
     size: int | None = None,
     country: str | None = None,
+    trips: bool = False,
 ) -> City:
     """Open a city.
 
@@ -122,6 +123,9 @@ def load(
         The number of trips in `nanjing-sim`.
     country : str, optional
         A code such as "CN" or "DE-BY", for its holidays and weekend. It replaces a city file's.
+    trips : bool
+        Say that you will use the city's trips, as `check` does. Card records are then scanned
+        once, not twice.
 
     Returns
     -------
@@ -145,7 +149,7 @@ def load(
         spec, folder, files = _describe(source, data, minutes, size)
         spec.service = None if all_hours else spec.service
         spec.country = country or spec.country
-        city = _read(spec, folder, minutes or spec.slot)
+        city = _read(spec, folder, minutes or spec.slot, trips)
         city.files = [] if spec.simulated and not files else files + city.files
     counts = city.counts.during(first_day, last_day)
     return city.with_counts(counts.stations(chosen) if (chosen := listed(stations)) else counts)
@@ -186,8 +190,8 @@ def _describe(
     return standard_city(str(path), path.stem), Path(), []
 
 
-def _read(spec: CityFile, folder: Path, slot: int | None) -> City:
-    reading = read_city(spec, folder, slot)
+def _read(spec: CityFile, folder: Path, slot: int | None, trips: bool) -> City:
+    reading = read_city(spec, folder, slot, trips)
     patterns = [pattern for table in fitting_tables(spec.tables, slot) for pattern in table.files]
     calendar = replace(reading.counts.calendar, quiet_days=quiet_days(reading.counts))
     known = read_known(spec, folder, list(reading.counts.series.station.unique()))

@@ -251,10 +251,15 @@ class Counts:
         return self.cells(row, step)
 
     def cells(self, row: np.ndarray, step: np.ndarray) -> pd.DataFrame:
-        count = self.flat[row, step]
-        frame = self.series.astype("category").iloc[row].reset_index(drop=True)
-        frame.insert(0, "time", self.times[step])
-        return frame.assign(count=count if (count % 1).any() else count.astype(np.int64))
+        count, names = self.flat[row, step], self.series.astype("category")
+        with np.errstate(invalid="ignore"):
+            whole = count.astype(np.int64)
+        columns = {"time": self.times.to_numpy().take(step)} | {
+            name: names[name].array.take(row) for name in names
+        }
+        return pd.DataFrame(
+            columns | {"count": whole if (whole == count).all() else count}, copy=False
+        )
 
     def _day_totals(self) -> np.ndarray:
         """A day is missing if it lacks a slot that the series has on most days like it."""

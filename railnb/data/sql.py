@@ -47,6 +47,20 @@ def file_literal(path: Path) -> str:
     return literal(escape(str(path)))
 
 
+def copy_to_scratch(connection: Connection, query: str) -> Path:
+    """A query's rows as a temporary Parquet file. Card ids are too many for a dictionary."""
+    path = scratch(".parquet")
+    connection.execute(
+        f"COPY ({query}) TO {literal(path)} (DICTIONARY_SIZE_LIMIT 5000, COMPRESSION lz4)"
+    )
+    return path
+
+
+def trimmed(text: str) -> str:
+    """trim(), which is slow, only where the text has a space or is not ASCII."""
+    return f"if(contains({text}, ' ') OR strlen({text}) > length({text}), trim({text}), {text})"
+
+
 def one_of(expression: str, values: Iterable[str]) -> str:
     """Whether a cell is one of the values, whatever its letter case and padding."""
     listed = ", ".join(f"lower(trim({literal(value)}))" for value in values)

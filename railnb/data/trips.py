@@ -32,7 +32,8 @@ class Trips:
 
     def read(self, work: Callable[[Connection], Result]) -> Result:
         """Do the work on a connection that has the view `trips`."""
-        view = f"CREATE VIEW trips AS FROM read_parquet({file_literal(self.path)})"
+        view = f"""CREATE VIEW trips AS SELECT {TRIP_COLUMNS}
+            FROM read_parquet({file_literal(self.path)}) WHERE time IS NOT NULL"""
         return interruptible(lambda connection: work(connection.execute(view)))
 
     def query(self, sql: str, **parameters: object) -> pd.DataFrame:

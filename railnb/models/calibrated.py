@@ -13,7 +13,7 @@ from railnb.models.conformal import Cells, renewed
 from railnb.models.occasions import Occasions
 from railnb.models.profile import profile
 
-RECENT_DAYS, YEAR = 28, 364
+WEEK, RECENT_DAYS, YEAR = 7, 28, 364
 HOLIDAYS_TRIED = 8
 TRIAL_CELLS = 4_000_000
 # By occasion: with nothing to go by, a count may be this many times its forecast, or that part.
@@ -80,8 +80,8 @@ def fill_from_last_value(
 
 
 def memory(counts: Counts, horizon: int) -> int:
-    """The days whose errors count: a year for days ahead, and otherwise four weeks."""
-    return YEAR if horizon >= counts.per_day else RECENT_DAYS
+    """The days whose errors count: a year for days ahead, and otherwise a week."""
+    return YEAR if horizon >= counts.per_day else WEEK
 
 
 def trial_origins(counts: Counts, first: int, horizon: int, cells: int) -> np.ndarray:
@@ -89,8 +89,8 @@ def trial_origins(counts: Counts, first: int, horizon: int, cells: int) -> np.nd
     rng, (today, slot) = np.random.default_rng(0), divmod(first, counts.per_day)
     each = len(counts.series) * horizon
     room = max(cells // each, 16)
-    settled = min(7, today // 2)  # a first week knows less than any real forecast will
-    days = np.arange(max(1, settled, today - memory(counts, horizon)), today)
+    settled = min(WEEK, today // 2)  # a first week knows less than any real forecast will
+    days = np.arange(max(1, settled, today - max(memory(counts, horizon), RECENT_DAYS)), today)
     if len(days) > room:  # recent weeks whole, and a sample of the rest
         older, recent = np.split(days, [-min(room // 2, RECENT_DAYS)])
         days = np.r_[rng.choice(older, room - len(recent), replace=False), recent]

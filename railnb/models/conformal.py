@@ -78,7 +78,7 @@ def cautious_quantile(
     score: np.ndarray, past: Cells, among: np.ndarray | slice = slice(None)
 ) -> float:
     """A day's errors go together, so few days say less than their cells do, above all of totals."""
-    caution = 0.5 if np.ptp(past.hour) else 2
+    caution = 0.4 if np.ptp(past.hour) else 2
     return upper_quantile(score[among]) * (1 + caution / _days(past.day[among]))
 
 
@@ -189,7 +189,8 @@ def _band(now: Cells, centre: np.ndarray, margin: np.ndarray, unsure: np.ndarray
 def renewed(cells: Cells, origins: np.ndarray, trials: int, per_day: int, memory: int) -> Band:
     """Intervals for the origins after the first `trials`, set afresh each morning.
 
-    They use the errors that were known by then: of the last `memory` days, and of any holiday.
+    They use the errors that were known by then: of the last `memory` days if those are many, and
+    of the last year's holidays and events.
     """
     past = cells.origins(slice(0, trials)).sample(SAMPLE)
     starts = trials + np.unique(origins[trials:] // per_day, return_index=True)[1]
@@ -198,7 +199,7 @@ def renewed(cells: Cells, origins: np.ndarray, trials: int, per_day: int, memory
     for start, stop in zip(starts, [*starts[1:], len(origins)], strict=True):
         today, now = origins[start] // per_day, cells.origins(slice(start, stop))
         recent = (past.day >= today - memory) | (past.occasion != ORDINARY)
-        if start > trials and recent.sum() >= SAMPLE // 10:
+        if (past.day >= today - memory).sum() >= SAMPLE // 10:
             past = past.flat(recent & (past.day >= today - max(memory, 364)))
         band[:, :, start - trials : stop - trials] = interval(
             past.flat(past.step < origins[start]), now

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from railnb.data.read.files import EXCEL, PARQUET
@@ -143,5 +144,7 @@ def _inert(frame: pd.DataFrame) -> pd.DataFrame:
         codes, texts = pd.factorize(frame[name])
         texts = pd.Index(texts.astype(str), dtype="string")
         risky = texts.str[:1].isin(list("=+-@\t\r"))
-        frame[name] = texts.where(~risky, "'" + texts).array.take(codes, allow_fill=True)
+        same, safe = pd.factorize(texts.where(~risky, "'" + texts))
+        column = pd.Categorical.from_codes(np.r_[same, -1].astype(np.int32)[codes], safe)
+        frame[name] = column if len(safe) else None
     return frame

@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 from helpers import DATA, needs_real_data, trips
 from sklearn.cluster import DBSCAN
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 import railnb
 from railnb.data.trips import Trips
 from railnb.evaluation.studies.destination import marked
 from railnb.models import DESTINATION_MODELS
 from railnb.models.destination import patterns
+from railnb.models.destination.forest import Forest
 from railnb.models.destination.history import Journeys, Network, Taps, minute_of
 from railnb.models.destination.interface import replay
 
@@ -173,3 +175,9 @@ def test_a_draw_is_scored_by_its_mean_over_seeds():
     for seed in range(3):
         right, branch = marked(patterns.Patterns(seed), replay, journeys, last)
         assert (right.item(), branch.item()) == (pytest.approx(1 / 3), 2)
+
+
+def test_the_forest_equals_scikit_learns_trees():
+    x = np.random.default_rng(0).normal(size=(2000, 5)).round(1).astype(np.float32)
+    fitted = HistGradientBoostingClassifier(max_iter=30).fit(x, x[:, 0] * x[:, 1] > x[:, 2])
+    assert Forest.of(fitted).probability(x) == pytest.approx(fitted.predict_proba(x)[:, 1])

@@ -113,7 +113,7 @@ def test_users_text_stays_text(book):
 
 def test_an_unsupported_chapter_says_what_it_needs_and_the_rest_builds(book):
     pages = json.loads((book / "results" / "manifest.json").read_text(encoding="utf-8"))["pages"]
-    assert [name for name, page in pages.items() if page["skipped"]] == ["holiday"]
+    assert [name for name, page in pages.items() if page["skipped"]] == ["holiday", "days-ahead"]
     assert "the same holiday of 2 days" in (book / "html/notebooks/holiday.html").read_text(
         encoding="utf-8"
     )

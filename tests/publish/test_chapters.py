@@ -46,7 +46,7 @@ def small(chapter):
         return railnb.load(trips(pd.date_range("2024-03-04", periods=28), 70), slot="1h")
     if "repeated_holiday_days" in needs:
         return city_of(demand(3, len(TWO_YEARS)), days=TWO_YEARS, country="CN")
-    return city_of(demand(3, 21))
+    return city_of(demand(3, max(21, needs.get("days", 0))))
 
 
 @cache

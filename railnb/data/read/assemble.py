@@ -43,7 +43,7 @@ def assemble(
     counts = Counts(
         np.empty(shape), series, dates, start, slot, Calendar(city.country, city.calendar)
     )
-    place = (row * len(days) + np.searchsorted(days, day)) * per_day + position
+    place = (row * len(days) + np.searchsorted(days, day).astype(np.int32)) * per_day + position
     if not city.counts_records:
         sieve.drop(DUPLICATE, repeated_counts(cells, place, sieve.kept, city.timezone, label))
     _place(sieve, place, counts.values)
@@ -59,9 +59,11 @@ def assemble(
 def _slot_starts(sieve: Sieve, tables: list[Rows], asked: int | None) -> tuple[np.ndarray, int]:
     """The minute at which each cell's slot starts, counted from 1970, and the slots' length."""
     cells = sieve.cells
-    seconds = np.where(cells.time.isna(), 0, cells.time.to_numpy().astype("M8[s]").astype(np.int64))
-    day = seconds // (60 * MINUTES_A_DAY)
+    seconds = cells.time.to_numpy().astype("M8[s]").view(np.int64)
+    seconds[cells.time.isna()] = 0
+    day = (seconds // (60 * MINUTES_A_DAY)).astype(np.int32)
     sieve.drop("stray date", np.isin(day, stray_days(_rows_by_day(day, sieve))))
+    del day
     if tables[0].city.counts_records:
         slot = record_slot(seconds // 60, sieve, asked, tables[0])
     else:
@@ -120,7 +122,7 @@ def _series(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The series in natural order, and each cell's row among them."""
     names = [NETWORK] if network else list(cells.station.cat.categories)
-    station = 0 if network else cells.station.cat.codes.to_numpy().astype(np.int64)
+    station = 0 if network else cells.station.cat.codes.to_numpy().astype(np.int32)
     code = 2 * station + (cells.direction == "out").to_numpy()
 
     def natural(each: int) -> tuple[str, str, int]:
@@ -128,7 +130,7 @@ def _series(
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name, each % 2
 
     found = sorted(np.flatnonzero(np.bincount(code[kept])).tolist(), key=natural)
-    row = np.full(2 * len(names) + 2, -1)
+    row = np.full(2 * len(names) + 2, -1, np.int32)
     row[found] = np.arange(len(found))
     listed = [(names[each // 2], "out" if each % 2 else "in") for each in found]
     return pd.DataFrame(listed, columns=["station", "direction"]), row[code]

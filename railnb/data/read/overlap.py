@@ -36,7 +36,7 @@ def without_copies(tables: list[Rows], cells: pd.DataFrame, slot: int) -> list[R
     copies = interruptible(partial(_find_copies, written, labels))
     for path in written:
         path.unlink()
-    return [replace(rows, copies=copies) for rows in tables] if copies else None
+    return [replace(rows, copies=copies, spool=None) for rows in tables] if copies else None
 
 
 def _write_taps(

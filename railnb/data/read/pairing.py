@@ -2,43 +2,56 @@
 
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from railnb.data.read.assemble import stray_days
 from railnb.data.read.rows import Rows
 from railnb.data.read.tallies import register_repeated
-from railnb.data.sql import Connection, file_literal, interruptible, literal
+from railnb.data.sql import Connection, copy_to_scratch, file_literal, interruptible, trimmed
 from railnb.data.trips import LONGEST_TRIP_HOURS, TRIP_COLUMNS, Trips
 from railnb.errors import Unsupported
-from railnb.resources import scratch
+
+OUTCOMES = [
+    "dropped: exit with no entry",
+    "kept: exit before entry, so no destination",
+    "kept: no destination",
+    "kept: trip",
+]
+WHOLE = OUTCOMES.index("kept: trip")
+
+
+class Records(NamedTuple):
+    query: str
+    names: str  # a query for every station's name
 
 
 def read_trips(tables: list[Rows], anonymous: bool = False) -> Trips:
     """With `anonymous`, a row that is a whole trip is kept even if it names no one rider."""
-    written = [rows.read(partial(_write_records, anonymous)) for rows in tables]
-    try:
-        return interruptible(partial(_to_trips, tables, written))
-    finally:
-        for temporary in written:
-            temporary.unlink()
+    records = [rows.spooled().read(partial(_named_records, anonymous)) for rows in tables]
+    return interruptible(partial(_to_trips, tables, records))
 
 
-def _to_trips(tables: list[Rows], written: list[Path], connection: Connection) -> Trips:
-    _mark_stray_dates(connection, written, tables[0].label)
+def _to_trips(tables: list[Rows], records: list[Records], connection: Connection) -> Trips:
+    queries, names = (" UNION ALL ".join(each) for each in zip(*records, strict=True))
+    # As small numbers, stations and directions sort much faster than as text.
+    connection.execute(f"""
+        CREATE TYPE side AS ENUM ('in', 'out');
+        CREATE TYPE place AS ENUM (
+            SELECT DISTINCT coalesce(name, '') FROM ({names} UNION ALL SELECT '') ORDER BY 1)""")
+    _mark_stray_dates(connection, f"({queries})", tables[0].label)
     usable = "(FROM records WHERE rule IS NULL)"
     if any(rows.table.duplicates == "drop" for rows in tables):
         usable = _without_duplicates(connection, usable)
     are_taps = any(rows.table.columns.direction for rows in tables)
-    outcomes = _write_outcomes(connection, usable, are_taps)
-    trips = Trips(_write_trips(connection), _ledger(connection))
-    outcomes.unlink()
-    return trips
+    plain = f"SELECT {TRIP_COLUMNS}, false AS stray, false AS merged FROM {usable}"
+    path = _write_trips(connection, _pair(usable) if are_taps else plain)
+    return Trips(path, _ledger(connection, path))
 
 
-def _mark_stray_dates(connection: Connection, written: list[Path], label: str) -> None:
+def _mark_stray_dates(connection: Connection, records: str, label: str) -> None:
     """Make the view `records`, in which `rule` says why a row is dropped."""
-    records = f"read_parquet([{', '.join(map(file_literal, written))}])"
     day = "time::DATE - DATE '1970-01-01'"
     by_day = f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1"
     if (rows := connection.sql(by_day).df().set_index("day").n.sort_index()).empty:
@@ -50,60 +63,68 @@ def _mark_stray_dates(connection: Connection, written: list[Path], label: str) -
         FROM {records}""")
 
 
-def _write_outcomes(connection: Connection, usable: str, are_taps: bool) -> Path:
-    """Make the view `outcomes`, of what became of each usable row. Returns the file behind it."""
-    path = scratch(".parquet")
-    plain = f"SELECT {TRIP_COLUMNS}, NULL::VARCHAR AS outcome FROM {usable}"
-    connection.execute(f"""
-        COPY ({_pair(usable) if are_taps else plain}) TO {literal(path)};
-        CREATE VIEW outcomes AS SELECT * REPLACE (coalesce(outcome, CASE
-            WHEN exit_time < time THEN 'kept: exit before entry, so no destination'
-            WHEN destination IS NULL THEN 'kept: no destination'
-            ELSE 'kept: trip' END) AS outcome) FROM {literal(path)}""")
-    return path
+def _write_trips(connection: Connection, trips: str) -> Path:
+    """An exit with no entry is written too, for the ledger. It has no time, so it is no trip."""
+    return copy_to_scratch(
+        connection,
+        f"""SELECT card, if(stray, NULL, time) AS time, origin,
+            if(outcome = {WHOLE}, destination, NULL) AS destination,
+            if(outcome = {WHOLE}, exit_time, NULL) AS exit_time, outcome, merged
+        FROM (SELECT *, CASE WHEN stray THEN 0 WHEN exit_time < time THEN 1
+            WHEN destination IS NULL THEN 2 ELSE {WHOLE} END::TINYINT AS outcome FROM ({trips}))""",
+    )
 
 
-def _write_trips(connection: Connection) -> Path:
-    path = scratch(".parquet")
-    connection.execute(f"""
-        COPY (SELECT card, time, origin,
-                CASE WHEN outcome = 'kept: trip' THEN destination END AS destination,
-                CASE WHEN outcome = 'kept: trip' THEN exit_time END AS exit_time
-            FROM outcomes WHERE outcome LIKE 'kept:%') TO {literal(path)}""")
-    return path
-
-
-def _ledger(connection: Connection) -> pd.DataFrame:
-    ledger = connection.sql("""
-        SELECT 'read' AS outcome, count(*) AS rows FROM records
-        UNION ALL SELECT 'dropped: ' || rule, count(*)
-            FROM records WHERE rule IS NOT NULL GROUP BY 1
-        UNION ALL SELECT outcome, count(*) FROM outcomes GROUP BY 1
+def _ledger(connection: Connection, trips: Path) -> pd.DataFrame:
+    ledger = connection.sql(f"""
+        WITH rules AS MATERIALIZED (SELECT rule, count(*) AS n FROM records GROUP BY 1),
+        outcomes AS (FROM {file_literal(trips)}),
+        used AS MATERIALIZED (
+            SELECT {OUTCOMES}[outcome + 1], count(*) AS n FROM outcomes GROUP BY outcome
+            UNION ALL SELECT 'merged: exit of a trip', count(*) FROM outcomes WHERE merged)
+        SELECT 'read' AS outcome, sum(n)::BIGINT AS rows FROM rules
+        UNION ALL SELECT 'dropped: ' || rule, n FROM rules WHERE rule IS NOT NULL
+        UNION ALL FROM used
         UNION ALL SELECT 'dropped: duplicate row',
-            (SELECT count(*) FROM records WHERE rule IS NULL) - (SELECT count(*) FROM outcomes)
+            (SELECT n FROM rules WHERE rule IS NULL) - (SELECT sum(n)::BIGINT FROM used)
         """).df()
     ledger = ledger.groupby("outcome", as_index=False).sum()[::-1]
     return ledger[ledger.rows > 0].reset_index(drop=True)
 
 
-def _write_records(anonymous: bool, rows: Rows, connection: Connection) -> Path:
-    needs_card = not (anonymous and rows.table.columns.destination)
-    path = scratch(".parquet")
+def _named_records(anonymous: bool, rows: Rows, connection: Connection) -> Records:
+    """The spooled records. Each spelling of a name is cleaned once, and joined back."""
+    spool, kind = rows.timed(connection), "hash(station, direction, rule)"
+    kinds = f"(SELECT DISTINCT station, direction, rule, culprit, {kind} AS kind FROM {spool})"
+    origins = file_literal(copy_to_scratch(connection, f"FROM {rows.named(kinds)}"))
+    rows.check(connection, origins)
+    spellings = f"""SELECT destination AS spelt, {rows.station("destination")} AS name
+        FROM (SELECT DISTINCT destination FROM {spool})"""
+    ends = file_literal(copy_to_scratch(connection, spellings))
+    nobody = "NULL" if anonymous and rows.table.columns.destination else "nobody"
     fingerprint = "fingerprint" if rows.table.duplicates == "drop" else "NULL::UBIGINT"
-    connection.execute(f"""
-        COPY (SELECT trim(card) AS card, time, station AS origin, direction, exit_time,
-                {rows.station("destination")} AS destination, {fingerprint} AS fingerprint,
-                CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
-                coalesce(rule, CASE WHEN NOT {needs_card} THEN NULL WHEN shared THEN 'shared card'
-                    WHEN coalesce(trim(card), '') = '' THEN 'no card' END) AS rule
-            FROM {rows.named(rows.timed(connection, exits=True))}) TO {literal(path)}""")
-    rows.check(connection, literal(path))
-    return path
+    # Columns that a table lacks stay constants, which cost nothing to sort.
+    ending = (
+        "exit_time, ends.name AS destination"
+        if rows.table.layout == "trips"
+        else "NULL::TIMESTAMP AS exit_time, NULL::place AS destination"
+    )
+    query = f"""
+        SELECT {trimmed("card")} AS card, time, origin, side AS direction, {ending},
+            {fingerprint} AS fingerprint, coalesce(reason, {nobody}) AS rule
+        FROM (SELECT *, {kind} AS kind FROM {spool})
+        JOIN (SELECT kind, station::place AS origin, direction::side AS side, rule AS reason
+            FROM {origins}) USING (kind)
+        LEFT JOIN (SELECT spelt, name::place AS name FROM {ends}) AS ends ON spelt = destination"""
+    return Records(
+        query, f"SELECT station AS name FROM {origins} UNION ALL SELECT name FROM {ends}"
+    )
 
 
 def _without_duplicates(connection: Connection, usable: str) -> str:
     """Only the few repeated rows go through DISTINCT."""
-    register_repeated(connection, usable)
+    if not register_repeated(connection, usable):
+        return usable
     return f"""(FROM {usable} ANTI JOIN repeated USING (fingerprint)
         UNION ALL SELECT DISTINCT * FROM {usable} SEMI JOIN repeated USING (fingerprint))"""
 
@@ -115,9 +136,9 @@ def _pair(taps: str) -> str:
         SELECT card, time, origin,
             CASE WHEN closed THEN next_station ELSE destination END AS destination,
             CASE WHEN closed THEN next_time ELSE exit_time END AS exit_time,
-            CASE WHEN direction = 'out' AND opened THEN 'merged: exit of a trip'
-                WHEN direction = 'out' THEN 'dropped: exit with no entry' END AS outcome
+            direction = 'out'::side AS stray, direction = 'in'::side AND closed AS merged
         FROM (SELECT *, lead(time) OVER w AS next_time, lead(origin) OVER w AS next_station,
-                lead(direction) OVER w = 'out' AND next_time <= time + {limit} AS closed,
-                lag(direction) OVER w = 'in' AND time <= lag(time) OVER w + {limit} AS opened
-            FROM {taps} WINDOW w AS (PARTITION BY card ORDER BY time, direction, origin))"""
+                lead(direction) OVER w = 'out'::side AND next_time <= time + {limit} AS closed,
+                lag(direction) OVER w = 'in'::side AND time <= lag(time) OVER w + {limit} AS opened
+            FROM {taps} WINDOW w AS (PARTITION BY hash(card) ORDER BY time, direction, origin))
+        WHERE direction = 'in'::side OR opened IS NOT true"""

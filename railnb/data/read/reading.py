@@ -25,15 +25,18 @@ class Reading:
     records: list[Rows]  # the tables that trips can be read from
 
 
-def read_city(spec: CityFile, folder: Path, slot: int | None) -> Reading:
+def read_city(spec: CityFile, folder: Path, slot: int | None, trips: bool = False) -> Reading:
+    """With `trips`, card records are kept as they are parsed, so that no file is scanned twice."""
     opened = [Rows.open(spec, table, folder) for table in fitting_tables(spec.tables, slot)]
     records = [rows for rows in opened if rows.table.layout in RECORD_LAYOUTS]
     counted = _numbered([r for r in opened if r.table.layout not in RECORD_LAYOUTS] or records)
+    counted = _parsed_once(counted, trips)
     cells = _cells(counted, slot)
     if spec.counts_records:
         records = counted
         if once := without_copies(counted, cells, tally_slot(slot)):
-            records, cells = once, _cells(once, slot)
+            records = _parsed_once(once, trips)
+            cells = _cells(records, slot)
     counts, ledger = assemble(cells, counted, slot)
     del cells
     check_plausible(counts, counted[0])
@@ -51,6 +54,15 @@ def fitting_tables(tables: list[Table], slot: int | None) -> list[Table]:
     fitting = [each for each in offered if not slot or slot % each == 0]
     best = fitting[-1] if fitting and slot else offered[0] if offered else None
     return [table for table in tables if table.slot in (None, best)]
+
+
+def _parsed_once(tables: list[Rows], trips: bool) -> list[Rows]:
+    """Spool the records that will be read again: for their trips, or for their exits."""
+
+    def again(rows: Rows) -> bool:
+        return (trips and bool(rows.table.columns.card)) or tallies.has_exits(rows)
+
+    return [rows.spooled() if again(rows) else rows for rows in tables]
 
 
 def _numbered(tables: list[Rows]) -> list[Rows]:

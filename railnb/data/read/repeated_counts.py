@@ -29,7 +29,8 @@ def repeated_counts(
             zone, ambiguous="NaT", nonexistent="shift_forward"
         ).isna()
         again = (
-            shared[twice].groupby(["place", "source"]).file.transform("min") < shared.file[twice]
+            shared[twice].groupby(["place", "source"], observed=True).file.transform("min")
+            < shared.file[twice]
         )
         known = shared[twice].duplicated(["place", "source", "count"])
         repeated[again.index[again & known]] = True

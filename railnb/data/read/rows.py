@@ -17,11 +17,24 @@ from railnb.data.read.layouts import open_table
 from railnb.data.read.roles import is_split, select_roles
 from railnb.data.read.sheet import Sheet
 from railnb.data.read.times import with_time
-from railnb.data.sql import Connection, Result, interruptible, literal, one_of
+from railnb.data.sql import (
+    Connection,
+    Result,
+    copy_to_scratch,
+    file_literal,
+    interruptible,
+    literal,
+    one_of,
+    trimmed,
+)
 from railnb.errors import InputError
 
 DUPLICATE, NOTE = "duplicate row", "empty row or note"
 ROW_KEY = "hash(file, card, time_at, station, direction, destination)"
+SPOOLED = f"""time, time_at, exit_time, station, destination, direction, count, card, fingerprint,
+    file, rule, CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
+    CASE WHEN shared THEN 'shared card'
+        WHEN coalesce({trimmed("card")}, '') = '' THEN 'no card' END AS nobody"""
 # What stops a run. Each is a value of the column `rule`, beside the rules that only drop a row.
 FAULTS = {
     "!time": "is not a date and time. Correct it, or leave such rows out with `drop:`",
@@ -46,6 +59,7 @@ class Rows:
     first_file: int = 0
     copies: Path | None = None  # the keys of the rows that another file also holds
     thorough: bool = False
+    spool: Path | None = None  # the timed records, if they are to be read more than once
 
     @classmethod
     def open(cls, city: CityFile, table: Table, folder: Path) -> "Rows":
@@ -67,6 +81,17 @@ class Rows:
         except duckdb.InvalidInputException as error:
             cause = " ".join(line for line in str(error).splitlines()[:4] if "Original" not in line)
             raise InputError(f"{self.label} cannot be read: {cause}") from None
+
+    def spooled(self) -> "Rows":
+        """These records, parsed once and kept for every later reading."""
+
+        def write(rows: Rows, connection: Connection) -> Path:
+            timed = rows.timed(connection, exits=True)
+            path = copy_to_scratch(connection, f"SELECT {SPOOLED} FROM {timed}")
+            rows.check(connection, file_literal(path))
+            return path
+
+        return self if self.spool else replace(self, spool=self.read(write))
 
     def equip(self, connection: Connection) -> Connection:
         """Give SQL the station pattern, run by Python: DuckDB's own `\\w` knows only ASCII."""
@@ -92,6 +117,8 @@ class Rows:
 
     def timed(self, connection: Connection, exits: bool = False) -> str:
         """The rows with timestamps, and `rule` and `culprit` for those that cannot be used."""
+        if self.spool:
+            return f"(FROM {file_literal(self.spool)})"
         exits = exits and bool(self.table.columns.exit_time)
         source = self._scan()
         for column in ("time", "exit_time")[: 1 + exits]:

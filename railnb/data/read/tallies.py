@@ -1,6 +1,7 @@
 """Rows to cells: a frame of `time, station, direction, count, rows, rule` for each table."""
 
 import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,16 @@ from railnb.data.read.rows import DUPLICATE, Rows
 from railnb.data.sql import Connection, one_of
 from railnb.errors import Ambiguous
 
+BATCH_ROWS = 500_000
 SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
+
+
+def has_exits(rows: Rows) -> bool:
+    """Whether each row is also an exit, at another time and station."""
+    return (
+        bool(rows.table.columns.exit_time and rows.table.columns.destination)
+        and not rows.city.network
+    )
 
 
 def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame:
@@ -24,7 +34,7 @@ def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame
     frames = [_tally(rows, connection, rows.timed(connection), slot)]
     read = int(frames[0].rows.sum()) // max(len(spread_of(rows.sheets[0], rows.table)), 1)
     unread = rows.unread_lines(read)
-    if rows.table.columns.exit_time and rows.table.columns.destination and not rows.city.network:
+    if has_exits(rows):
         exits = f"""(
             SELECT * REPLACE (exit_time AS time, destination AS station, 'out' AS direction),
                 date_diff('second', time, exit_time) AS seconds
@@ -45,10 +55,12 @@ def _tally(
         fingerprint, {", ".join(["file", *used])} FROM {relation})"""
     extra = "NULL::BIGINT"
     if rows.table.columns.card and rows.table.duplicates == "drop":
-        connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
-        register_repeated(connection, "(FROM taps WHERE rule IS NULL)")
-        taps = "taps LEFT JOIN repeated USING (fingerprint)"
-        extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
+        if not rows.spool:
+            connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
+            taps = "taps"
+        if register_repeated(connection, f"(FROM {taps} WHERE rule IS NULL)"):
+            taps += " LEFT JOIN repeated USING (fingerprint)"
+            extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
     grouped = f"""(
         SELECT second // {60 * slot} * {60 * slot} AS start, station, direction,
             {"count" if weighed else "NULL::VARCHAR"} AS count, rule,
@@ -94,8 +106,8 @@ def _with_unread(cells: pd.DataFrame, lines: int) -> pd.DataFrame:
     return cells
 
 
-def register_repeated(connection: Connection, relation: str) -> None:
-    """Make the table `repeated`: the fingerprints that occur more than once in `relation`."""
+def register_repeated(connection: Connection, relation: str) -> int:
+    """Make the table `repeated`, of fingerprints that occur more than once. Returns how many."""
     parts = connection.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0] // SORT_ROWS + 1
     found = []
     for part in range(parts):
@@ -104,34 +116,27 @@ def register_repeated(connection: Connection, relation: str) -> None:
         ordered.sort()
         found.append(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
     connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
+    return sum(map(len, found))
 
 
 def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     """Counts as given. `source` tells apart the cells that add up within a station's slot."""
-    connection.execute(f"""
-        CREATE TABLE cells AS
-        SELECT time, count, station, direction, part, time_offset, rule, culprit, file,
-            hash(station, direction, part, time_offset, rule, file) AS kind
-        FROM {rows.timed(connection)}""")
+    cells, kind, distinct = _cells_and_kinds(rows, connection)
+    connection.register("distinct_cells", distinct)
     # Names are cleaned once for each kind of cell, not once for each cell.
-    distinct = """(SELECT kind,
-        any_value(COLUMNS('^(station|direction|part|time_offset|rule|file)$')),
-        min(culprit) AS culprit FROM cells GROUP BY kind)"""
-    connection.execute(f"CREATE TABLE kinds AS FROM {rows.named(distinct)}")
+    connection.execute(f"CREATE TABLE kinds AS FROM {rows.named('distinct_cells')}")
     rows.check(connection, "kinds")
     parts = len(rows.table.parts) + (rows.table.layout == "od")
     kinds = _fetch(
         connection,
         f"""SELECT kind, station, direction, rule, file, trim(spelt) AS spelt,
             {parts}::TINYINT AS parts, (time_offset // 60)::SMALLINT AS zone,
-            hash(trim(spelt), part, time_offset) AS source
+            concat_ws('|', trim(spelt), part, time_offset) AS source
         FROM kinds""",
     )
-    cells = _fetch(connection, "SELECT time, count, kind FROM cells")
-    connection.execute("DROP TABLE cells")
-    position = pd.Index(kinds.pop("kind")).get_indexer(cells.pop("kind"))
-    for name, column in kinds.items():
-        cells[name] = column.array.take(position)
+    order = pd.Index(kinds.pop("kind")).get_indexer(distinct["kind"])
+    for name, column in kinds.iloc[order].items():
+        cells[name] = column.array.take(kind)
     texts, codes = list(cells["count"].cat.categories), cells["count"].cat.codes.to_numpy()
     used = np.bincount(codes[cells.rule.isna().to_numpy()] + 1, minlength=len(texts) + 1)[1:] > 0
     numbers, marked = _numbers(rows, texts, used)
@@ -141,6 +146,30 @@ def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     by_file = np.bincount(cells.file - rows.first_file, minlength=len(rows.sheets))
     widths = [max(len(spread_of(sheet, rows.table)), 1) for sheet in rows.sheets]
     return _with_unread(cells, rows.unread_lines(int(sum(by_file // widths))))
+
+
+def _cells_and_kinds(
+    rows: Rows, connection: Connection
+) -> tuple[pd.DataFrame, np.ndarray, pa.Table]:
+    """Each cell's time and count, and its position in a table of the kinds of cell that occur."""
+    kind = "station, direction, part, time_offset, rule, culprit, file"
+    reader = connection.sql(f"""
+        SELECT time, count, hash({kind}) AS kind, {kind}
+        FROM {rows.timed(connection)}""").to_arrow_reader(BATCH_ROWS)
+    empty, seen = reader.schema.empty_table(), pd.Index([], "uint64")
+    cells, positions = [_encoded(empty.select(["time", "count"]))], [np.zeros(0, np.int32)]
+    distinct = [empty.drop_columns(["time", "count"])]
+    for batch in reader:
+        table, hashes = pa.table(batch), batch["kind"].to_numpy()
+        position = seen.get_indexer(hashes)
+        if len(unseen := np.flatnonzero(position < 0)):
+            first = unseen[~pd.Index(hashes[unseen]).duplicated()]
+            distinct.append(table.drop_columns(["time", "count"]).take(first))
+            seen = seen.append(pd.Index(hashes[first]))
+            position[unseen] = seen.get_indexer(hashes[unseen])
+        cells.append(_encoded(table.select(["time", "count"])))
+        positions.append(position.astype(np.int32))
+    return _frame(cells), np.concatenate(positions), pa.concat_tables(distinct)
 
 
 def _numbers(rows: Rows, texts: list[str], used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -170,16 +199,16 @@ def _numbers(rows: Rows, texts: list[str], used: np.ndarray) -> tuple[np.ndarray
 
 def _fetch(connection: Connection, query: str) -> pd.DataFrame:
     """A query's result with its text as categories, encoded batch by batch to save memory."""
-    reader = connection.sql(query).to_arrow_reader(1_000_000)
-    batches = [
-        pa.table(
-            [c.dictionary_encode() if c.type == pa.string() else c for c in b.columns],
-            b.schema.names,
-        )
-        for b in reader
-    ]
-    if not batches:
-        return reader.schema.empty_table().to_pandas(strings_to_categorical=True)
+    reader = connection.sql(query).to_arrow_reader(BATCH_ROWS)
+    return _frame([_encoded(each) for each in chain([reader.schema.empty_table()], reader)])
+
+
+def _encoded(batch: pa.Table | pa.RecordBatch) -> pa.Table:
+    columns = [c.dictionary_encode() if c.type == pa.string() else c for c in batch.columns]
+    return pa.table(columns, batch.schema.names)
+
+
+def _frame(batches: list[pa.Table]) -> pd.DataFrame:
     return pa.concat_tables(batches).to_pandas()
 
 

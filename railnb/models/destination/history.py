@@ -190,7 +190,8 @@ class Network:
         self.minutes, self.swaps = np.zeros((2, self.size, self.size), np.float32)
 
     def on_weekend(self, day: np.ndarray) -> np.ndarray:
-        return np.isin((np.arange(7) + 3) % 7, self.weekend)[day % 7]  # day 0 was a Thursday
+        off = np.array([weekday in self.weekend for weekday in range(7)])
+        return np.asarray(off[(day + 3) % 7])  # day 0 was a Thursday
 
     def add(self, trips: np.ndarray, came_from: np.ndarray) -> None:
         """`trips` has the rows time, origin, destination, ended; `came_from` is the last exit."""

@@ -1,15 +1,16 @@
 """Our destination model: boosted trees score each candidate from all that is known at tap-in."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from railnb.models.base import require
 from railnb.models.destination.evidence import candidates, features
+from railnb.models.destination.forest import Forest
 from railnb.models.destination.history import SECONDS_A_DAY, Journeys, Network, Taps
 from railnb.models.destination.interface import Answer, DestinationModel, replay, top_three
 
@@ -35,8 +36,8 @@ class Ranker(DestinationModel):
     branches = ("known card", "new card")
     training_trips: int = 40_000
     rounds: int = 150
-    trees: Any = None
-    calibration: Any = None
+    trees: Forest | None = None
+    calibration: np.ndarray | None = None  # the logistic curve's two slopes and its intercept
 
     def fit(self, journeys: Journeys, until: int, online: bool = True) -> Self:
         """Replay recent trips as they looked at tap-in. One in eight is kept for calibration.
@@ -83,21 +84,22 @@ class Ranker(DestinationModel):
         q, own = trees.predict_proba(x[held])[:, 1], np.unique(tap[held], return_inverse=True)[1]
         best = np.lexsort((-q, own))[np.searchsorted(own, np.arange(own.max() + 1))]
         evidence, outcome = _confidence(q[best], np.bincount(own, q)), right[held][best]
-        enough = min(outcome.sum(), (~outcome).sum()) >= 20
-        return replace(
-            self,
-            trees=trees,
-            calibration=LogisticRegression(tol=1e-8).fit(evidence, outcome) if enough else None,
-        )
+        calibration = None
+        if min(outcome.sum(), (~outcome).sum()) >= 20:
+            curve = LogisticRegression(tol=1e-8).fit(evidence, outcome)
+            calibration = np.r_[curve.coef_[0], curve.intercept_]
+        return replace(self, trees=Forest.of(trees), calibration=calibration)
 
     def answer(self, taps: Taps, network: Network) -> Answer:
+        assert self.trees, "Fit the ranker first."
         tap, station, x = describe(taps, network)
         scores = np.zeros((len(taps), network.size))
-        scores[tap, station] = self.trees.predict_proba(x)[:, 1]
+        scores[tap, station] = self.trees.probability(x)
         best, total = scores.max(axis=1), scores.sum(axis=1)
         probability = best / np.maximum(total, 1)
-        if self.calibration:
-            probability = self.calibration.predict_proba(_confidence(best, total))[:, 1]
+        if self.calibration is not None:
+            slopes, intercept = self.calibration[:2], self.calibration[2]
+            probability = expit((_confidence(best, total) * slopes).sum(axis=1) + intercept)
         return Answer(top_three(scores), probability, (taps.history == 0).astype(np.int8))
 
 

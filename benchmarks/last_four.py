@@ -1,0 +1,45 @@
+"""`pooled` with only what HZMetro gives its models: the last four slots, and the time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from railnb.models.pooled import Pooled
+from railnb.models.pooled.days_ahead import DaysAhead
+from railnb.models.pooled.signals import Signals
+
+
+class LastFourSignals(Signals):
+    """Its profiles are tables learnt from the training days, and no later day enters them."""
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        weights = Signals.weights.func(self)
+        weights[:, self.train_days :] = 0
+        return weights
+
+    def _last_four(self, x: np.ndarray) -> np.ndarray:
+        return sum(np.pad(x, ((0, 0), (lag, 0)))[:, : x.shape[1]] for lag in range(4))
+
+    @cached_property
+    def ratios(self) -> dict[str, np.ndarray]:
+        excess, usual = (
+            self._last_four(self.z * self.scale),
+            self._last_four(np.nan_to_num(self.profile)),
+        )
+        network = np.broadcast_to(excess.sum(axis=0) / (usual.sum(axis=0) + 3), excess.shape)
+        return {"own": excess / (usual + 3), "network": network}
+
+    @cached_property
+    def volatility(self) -> dict[str, np.ndarray]:
+        return {"recent error": self._last_four(np.abs(self.z)) / 4}
+
+
+@dataclass(frozen=True)
+class LastFour(Pooled):
+    lags: int = 4
+
+    def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
+        counts = replace(ahead.city.counts, tail=None)
+        return LastFourSignals(counts, first_day, np.full(counts.values.shape, np.nan))
