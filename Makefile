@@ -4,6 +4,7 @@ DATA ?= $(RAILNB_DATA)
 export RAILNB_DATA := $(if $(DATA),$(abspath $(DATA)))
 UV := .uv/bin/uv
 BIN := .venv/bin
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 READY := .venv/.ready
 
 .PHONY: book audit test test-browser test-peers test-oldest lint verify verify-audit expected lab bench
@@ -15,7 +16,7 @@ audit: $(READY)
 	$(BIN)/railnb audit -o _build/audit
 
 test: $(READY)
-	$(BIN)/pytest -n auto --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest -n auto --dist loadfile
 
 test-browser: $(READY)
 	$(BIN)/pytest -n auto tests/browser/test_pages.py
@@ -26,7 +27,7 @@ test-peers: .peers/.railnb
 test-oldest: | $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) .oldest
 	$(UV) pip install --quiet --python .oldest --resolution lowest-direct -e . --group dev
-	.oldest/bin/pytest -n auto --dist loadfile
+	$(ONE_THREAD) .oldest/bin/pytest -n auto --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -23,7 +23,7 @@ def label_days(axes: Axes, days: pd.DatetimeIndex, places: np.ndarray) -> None:
 
 def coming_days(days: pd.DataFrame) -> Axes:
     """A bar for each day of `Outlook.days`, with its interval and a mark at a usual day."""
-    axes, x = plots.axes("", "Passengers a day"), np.arange(len(days))
+    axes, x = plots.axes("Day", "Passengers a day"), np.arange(len(days))
     holiday = (days.holiday != "").to_numpy()
     for these, colour, label in (
         (~holiday, plots.COLOURS[5], "forecast"),

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import as_dict, write_city
+from helpers import as_dict, taps_of, trips, write_city
 
 import railnb
 from railnb import InputError
@@ -256,3 +256,17 @@ def test_silence_is_missing_at_a_busy_station_and_after_an_export_ends():
     assert np.isnan(new[0]).all()
     assert old[2] == pytest.approx([60, 60, np.nan, np.nan], nan_ok=True)
     assert quiet[1].tolist() == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("layout", ["taps", "trips"])
+def test_records_that_are_kept_for_trips_are_scanned_once(tmp_path, layout):
+    rides = trips(pd.date_range("2024-03-04", periods=3), 40)
+    records = taps_of(rides) if layout == "taps" else rides
+    pd.concat([records, records[:5]]).to_parquet(path := tmp_path / "a.parquet")
+    twice = railnb.load(path)
+    expected = twice.trips.query("FROM trips ORDER BY ALL")
+    once = railnb.load(path, trips=True)
+    path.unlink()
+    pd.testing.assert_frame_equal(once.ledger, twice.ledger)
+    pd.testing.assert_frame_equal(once.trips.query("FROM trips ORDER BY ALL"), expected)
+    assert len(expected) == len(rides)

@@ -7,7 +7,10 @@ from helpers import city_of, needs_real_data, saved_city, weekly
 
 import railnb
 from railnb.data.calendar import Calendar
+from railnb.evaluation.contract import with_another_future
+from railnb.models.pooled import Pooled
 from railnb.models.pooled.day_totals import believed, usual_day
+from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.models.pooled.earlier_years import same_holiday
 
 
@@ -157,3 +160,27 @@ def test_a_week_ahead_in_new_york():
     )
     assert (ours.scores("kind of day").WMAPE < 0.8 * rival.scores("kind of day").WMAPE).all()
     assert ours.scores("kind of day").coverage.min() > 80
+
+
+def test_an_evening_origin_does_not_see_the_rest_of_its_day():
+    city, _ = weekly("2024-03-04", "2024-03-24")
+    origins = np.array([19 * 16 + 14])
+    made = [
+        Pooled().predict(c, origins, 4).values
+        for c in (city, with_another_future(city, origins[0]))
+    ]
+    assert made[0] == pytest.approx(made[1])
+
+
+def test_a_night_on_which_a_shut_metro_ran_does_not_rule_later_nights():
+    city, _ = weekly("2024-03-04", "2024-03-31")
+    city.counts.values[..., -1] = 0
+    city.counts.values[:, 23, -1] = 3000
+    for model in ("pooled", "profile"):
+        frame = railnb.forecast(city, model, "7d")
+        assert frame.forecast[frame.time.dt.hour == 21].max() < 1
+        assert "ten times their flow at 2 station(s), not learnt from: 2024-03-27" in str(
+            frame.attrs
+        )
+    signals = Pooled().prepare(DaysAhead(city), 21)
+    assert np.abs(signals.z).max() == 30

@@ -8,6 +8,7 @@ import pytest
 import pywt
 from arch import arch_model
 from helpers import city_of, demand
+from scipy.special import huber
 
 import railnb
 from railnb import arima
@@ -16,6 +17,7 @@ from railnb.models.arma_rbf import denoising, network, segments
 from railnb.models.arma_rbf.model import Hybrid
 from railnb.models.holiday import correction as arima_garch
 from railnb.models.holiday import scaling
+from railnb.models.pooled import network as pooled_network
 from railnb.models.rider_split import regulars
 from railnb.models.sarima import fit_arma, fit_stable_arma
 
@@ -234,3 +236,21 @@ def test_the_rival_arima_has_no_moving_average_root_at_one():
     residuals = fit_stable_arma(y).append(np.full(200, 5.0)).residuals
     assert np.abs(fit_arma(y)[0].append(np.full(200, 5.0)).residuals[-1]) > 100
     assert np.abs(residuals[-1]) < 30
+
+
+def test_the_networks_gradients_equal_finite_differences():
+    rng = np.random.default_rng(0)
+    x = pooled_network.Examples(
+        rng.normal(size=(9, 3)), rng.normal(size=(9, 4)), *rng.integers(0, 2, (2, 9))
+    )
+    shapes = {"inputs": (4, 5), "bias": 5, "series": (2, 5), "slot": (2, 5), "outputs": (5, 3)}
+    w = {name: rng.normal(size=shape) for name, shape in (shapes | {"blend": 3}).items()}
+    z, weight = 3 * rng.normal(size=9), rng.random(9)
+
+    def loss(weights):
+        return np.mean(weight * huber(2, pooled_network.forward(weights, x)[1] - z))
+
+    for name, gradient in pooled_network.gradients(w, x, z, weight).items():
+        step = 1e-6 * rng.normal(size=gradient.shape)
+        change = loss(w | {name: w[name] + step}) - loss(w)
+        assert change == pytest.approx((gradient * step).sum(), rel=1e-3)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csc_array
+from threadpoolctl import threadpool_limits
 
 HIDDEN, BATCH = 48, 512
 SEEN_ROWS, PASSES, LEAST_STEPS = 700_000, 8, 150
@@ -108,7 +109,8 @@ class Network:
             [], some.mean(axis=0).astype(np.float32), some.std(axis=0).astype(np.float32) + 0.01
         )
         x, weight = blank.standardised(x), scale / scale.mean()
-        trained = [train(x, z, weight, sizes, [seed, member]) for member in range(members)]
+        with threadpool_limits(1):  # products this small take longer on several threads
+            trained = [train(x, z, weight, sizes, [seed, member]) for member in range(members)]
         return cls(trained, blank.centre, blank.spread)
 
     def standardised(self, x: Examples) -> Examples:

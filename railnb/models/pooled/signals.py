@@ -187,6 +187,7 @@ class Signals:
         at_step, at_last = row * self.profile.shape[1] + step, row * self.profile.shape[1] + last
         profile, scale = self.profile.take(at_step), self.scale.take(at_step)
         found = {name: values.take(at_step) for name, values in self.known_ahead.items()}
+        found["days ahead"][slot < h] = 0  # tomorrow morning's forecast needs the rest of today
         found |= {name: values.take(at_last) for name, values in self.recent.items()}
         found |= {name: values[row, last] * profile / scale for name, values in self.ratios.items()}
         found["other stations"] = np.where(
