@@ -1,10 +1,10 @@
-"""The ARIMA estimator beside statsmodels and statsforecast, and the default book beside one fit."""
+"""The ARIMA estimator beside statsmodels and statsforecast."""
 
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import PEERS, call, railnb, table, timed
+from benchmarks.measure import PEERS, call, table, timed
 
 
 def ours(path: str) -> dict[str, float]:
@@ -56,27 +56,16 @@ def run(folder: Path) -> str:
             cost.result["seconds"],
             cost.result["seconds"] / warm.result["seconds"],
             cost.gigabytes,
-            f"{cost.result['loglike']:.2f}",
+            f"{cost.result['loglike']:.2f}".replace("nan", "not reported"),
         )
         for name, cost in rivals.items()
     ]
-    book = railnb("build", "-o", folder / "book", NUMBA_CACHE_DIR=str(folder / "numba-book"))
-    sizes = ((66, 15), (66, 150), (24, 15), (96, 15), (192, 15))
-    scaling = [
-        (season, season * days, call("estimator.fit_seconds", season, days).result)
-        for season, days in sizes
-    ]
+    short, long = (call("estimator.fit_seconds", 66, days).result for days in (15, 150))
     return f"""\
 SARIMA(1,1,1)(2,1,2) with season 66, on the 990 training points of `changsha-sim`. SARIMAX has
 `simple_differencing=True`. Seconds are for the fit alone; memory is the whole process's.
 
 {table(["estimator", "seconds", "times railnb's", "peak GB", "log-likelihood"], rows)}
 The first fit ever compiles the filter, in {cold.result["first"]:.1f} s. Later processes load it in {warm.result["first"]:.2f} s.
-
-The default book builds from nothing, compilation included, in **{book.seconds:.0f} s**: {book.seconds / sarimax.result["seconds"]:.2f} of that one SARIMAX fit.
-
-The same model at other sizes (the median over seven simulated series):
-
-{table(["season", "points", "seconds"], scaling)}
-Ten times the length takes {scaling[1][2] / scaling[0][2]:.1f} times as long.
+A series ten times as long takes {long / short:.1f} times as long.
 """

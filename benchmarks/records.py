@@ -1,16 +1,18 @@
-"""Card records: taps to counts, pattern mining, the paper's full size, and single taps."""
+"""Card records: taps to counts, pattern mining, destinations, and single taps."""
 
 import shutil
-import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.inputs import TAPS
-from benchmarks.measure import PEERS, call, railnb, table, timed
+from benchmarks.measure import PEERS, Cost, call, railnb, table, timed
 
 LOOPED_CARDS = 2000
 LIVE_TAPS = 500
+TRIPS = 1_685_000
 
 
 def mining() -> dict[str, float]:
@@ -20,7 +22,7 @@ def mining() -> dict[str, float]:
     from railnb.models.destination.history import Journeys, minute_of
     from railnb.models.destination.patterns import mine
 
-    journeys = Journeys.of(load("nanjing-sim", size=1_685_000).trips)
+    journeys = Journeys.of(load("nanjing-sim", size=TRIPS).trips)
     points = np.c_[
         minute_of(journeys.time), 20 * (journeys.origin.astype(int) * 160 + journeys.destination)
     ]
@@ -56,62 +58,65 @@ def latency(model: str) -> list[float]:
 def write_trips(path: str, size: str) -> None:
     from railnb import load
 
-    with load("nanjing-sim", size=int(size)).trips.connect() as connection:
-        connection.execute(f"COPY trips TO '{path}'")
+    load("nanjing-sim", size=int(size)).trips.query(f"COPY trips TO '{path}'")
 
 
-def run(folder: Path) -> str:
-    taps, out, counting = folder / "taps", folder / "out.csv", []
-    call("inputs.write_taps", taps, 10_000_000, 10)
+def median(cost: Callable[[], Cost]) -> Cost:
+    return sorted((cost() for _ in range(3)), key=lambda each: each.seconds)[1]
+
+
+def counting(taps: Path, out: Path) -> list[tuple[object, ...]]:
+    rows = []
     for duplicates in ("keep", "drop"):
-        (taps / "city.yml").write_text(f"{TAPS}    duplicates: {duplicates}\n")
-        ours = sorted(
-            (railnb("counts", taps / "city.yml", "-o", out) for _ in range(3)),
-            key=lambda cost: cost.seconds,
-        )[1]
-        peers = [
-            call("peers.pandas_counts", taps, duplicates, out, python=python)
-            for python in (PEERS, sys.executable)
-        ]
-        costs = {"railnb counts": ours} | {f"pandas {peer.result}": peer for peer in peers}
-        counting += [
+        (city := taps / "city.yml").write_text(f"{TAPS}    duplicates: {duplicates}\n")
+        task = (taps, duplicates, out)
+        ours = median(partial(railnb, "counts", city, "-o", out))
+        polars = median(partial(call, "polars_counts.counts", *task, python=PEERS))
+        pandas = call("peers.pandas_counts", *task)
+        costs = {
+            "`railnb counts`": ours,
+            f"Polars {polars.result}": polars,
+            f"pandas {pandas.result}": pandas,
+        }
+        if duplicates == "drop":
+            costs["`railnb check`, which also pairs trips"] = median(partial(railnb, "check", city))
+        rows += [
             (duplicates, name, c.seconds, c.seconds / ours.seconds, c.gigabytes)
             for name, c in costs.items()
         ]
+    return rows
+
+
+def run(folder: Path) -> str:
+    taps, out = folder / "taps", folder / "out.csv"
+    call("inputs.write_taps", taps, 10_000_000, 10)
+    counted = counting(taps, out)
     shutil.rmtree(taps)
-    mined, scale = call("records.mining").result, []
-    for size in (1_685_000, 16_850_000):
-        call("records.write_trips", trips := folder / "trips.csv", size)
-        for model in ("patterns", "ranker"):
-            cost = railnb(
-                "destinations",
-                trips,
-                "--model",
-                model,
-                "--test-from",
-                "2018-03-25",
-                "--jobs",
-                1,
-                "-o",
-                out,
-            )
-            scale.append((model, f"{size:,}", cost.seconds, cost.gigabytes))
-    live = [
-        (model, *call("records.latency", model).result)
-        for model in ("most-frequent", "patterns", "ranker")
-    ]
+    call("inputs.write_taps", taps, 100_000_000, 100)
+    large = railnb("counts", taps / "city.yml", "-o", out)
+    shutil.rmtree(taps)
+    mined = call("records.mining").result
+    call("records.write_trips", trips := folder / "trips.csv", TRIPS)
+    models = []
+    for model in ("patterns", "ranker"):
+        cost = railnb(
+            "destinations", trips, "--model", model, "--test-from", "2018-03-25", "-o", out
+        )
+        models.append(
+            (f"`{model}`", cost.seconds, cost.gigabytes, *call("records.latency", model).result)
+        )
     return f"""\
 **Taps to counts**, on 10 million simulated taps in ten CSV files, from start-up to the written table.
-pandas runs `read_csv` and `groupby`, with `drop_duplicates` where duplicates are dropped, which is
-railnb's default. railnb also checks every row and keeps a ledger.
+The peers parse and group. railnb also checks every row and keeps a ledger, and by default it drops
+duplicates. If you need none of that, Polars is the faster.
 
-{table(["duplicates", "tool", "seconds", "times railnb's", "peak GB"], counting)}
-**Pattern mining** for {mined["cards"]:,} simulated cards takes {mined["ours"]:.2f} s. A loop of scikit-learn's DBSCAN,
-timed on {LOOPED_CARDS:,} of them and scaled up, takes {mined["loop"]:.0f} s: {mined["loop"] / mined["ours"]:,.0f} times as long.
+{table(["duplicates", "tool", "seconds", "times `counts`", "peak GB"], counted)}
+`counts` on 100 million taps takes {large.seconds:.0f} s and {large.gigabytes:.1f} GB.
 
-**From a CSV file to written predictions** for the last seven days, in one process, at the paper's size and a tenth of it:
+**Destinations**, from a CSV file of {TRIPS:,} simulated trips to the written predictions of its last week;
+and {LIVE_TAPS} single taps through `LivePredictor`.
 
-{table(["model", "simulated trips", "seconds", "peak GB"], sorted(scale))}
-**Single taps**, through `LivePredictor`, over {LIVE_TAPS} taps:
-
-{table(["model", "median ms", "99th percentile ms"], live)}"""
+{table(["model", "seconds", "peak GB", "one tap, median ms", "99th percentile ms"], models)}
+Mining the patterns of {mined["cards"]:,} cards takes {mined["ours"]:.2f} s. A loop of scikit-learn's DBSCAN, timed on
+{LOOPED_CARDS:,} of them and scaled up, takes {mined["loop"]:.0f} s.
+"""

@@ -42,7 +42,6 @@
 source = "two-years-sim"
 station = ""  # the station to picture; by default the busiest
 test_from = ""  # the first origin; by default a year before the data ends
-seed = 0  # for random draws
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -302,7 +301,7 @@ else:
 # %%
 assert conformal.upper_quantile(np.arange(1.0, 20)) == 18
 
-outlook = railnb.outlook(city.with_counts(counts.on(slice(0, today))), seed=seed)
+outlook = railnb.outlook(city.with_counts(counts.on(slice(0, today))))
 
 # %% tags=["hide-input"]
 page.figure(
@@ -330,7 +329,7 @@ page.say(
 # in.
 
 # %%
-runs = ours.weekly_backtests(city, test_from, seed)
+runs = ours.weekly_backtests(city, test_from)
 holidays = ours.on_holidays(city)
 study = ours.study(city, runs, holidays)
 

@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 from playwright.sync_api import expect
 
+import railnb
+
 PHONE = 390
 CUT_OFF = """() => [...document.querySelectorAll("mjx-math")].filter((math) => {
     const box = math.getBoundingClientRect();
@@ -94,3 +96,15 @@ def test_a_verdict_leads_to_its_code(visit):
 def test_search_finds_a_chinese_term(visit):
     page = visit("search.html?q=小波")
     expect(page.locator("#search-results")).to_contain_text("Glossary")
+
+
+def test_the_forecast_page_fits_a_phone_and_asks_for_nothing(browser, tmp_path):
+    city = railnb.load("two-years-sim", first_day="2019-08-01", last_day="2019-09-29")
+    railnb.outlook(city).write(path := tmp_path / "week.html")
+    page, asked = browser.new_page(viewport={"width": PHONE, "height": 850}), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(path.as_uri())
+    assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+    assert page.evaluate("[...document.images].filter((i) => i.naturalWidth).length") == 7
+    expect(page.locator("tr.holiday").first).to_contain_text("National Day")

@@ -20,16 +20,14 @@ MODELS = ("pooled", "profile", "last-week")
 WEEKS, REFIT = 52, "182d"
 
 
-def weekly_backtests(city: City, test_from: str = "", seed: int = 0) -> dict[str, Backtest]:
+def weekly_backtests(city: City, test_from: str = "") -> dict[str, Backtest]:
     """Seven days from the start of each week: of the last 52, and none among the early days."""
     counts = city.counts
     early = counts.days[Protocol.of(counts).early]
     first = max(early, counts.days[-1] - pd.Timedelta(weeks=WEEKS))
     first += pd.Timedelta(days=(counts.calendar.week_start - first.day_of_week) % 7)
     return {
-        name: backtest(
-            city, name, test_from or first, horizon="7d", every="7d", refit=REFIT, seed=seed
-        )
+        name: backtest(city, name, test_from or first, horizon="7d", every="7d", refit=REFIT)
         for name in MODELS
     }
 
