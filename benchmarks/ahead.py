@@ -23,7 +23,9 @@ def save_days(city: object, path: str) -> None:
     """Daily totals and holidays, to a week past the data, for the peers."""
     counts = city.counts.coarsen(1440).extended(7)
     frame = pd.DataFrame(counts.values[..., 0].T, counts.days, counts.series.station).asfreq("D")
-    frame.assign(holiday=counts.calendar.titles(frame.index)).to_parquet(path)
+    frame.assign(holiday=["; ".join(counts.calendar.names(day)) for day in frame.index]).to_parquet(
+        path
+    )
 
 
 def accuracy(folder: str) -> dict[str, list[list[object]]]:

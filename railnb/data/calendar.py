@@ -161,10 +161,11 @@ class Calendar:
         return np.asarray(self.named(days) | days.isin(long_runs))
 
     def titles(self, days: pd.DatetimeIndex) -> list[str]:
-        """Each day's holiday, or "". A day given in lieu takes the name of its run."""
+        """Each festive day's holiday, or "". One with no name of its own takes that of its run."""
         runs = {day: next(iter(run.named)) for run in self.holidays(days) for day in run.days}
-        names = ((day, "; ".join(self.names(day))) for day in days)
-        return [runs.get(day, name) if name.startswith("Day off") else name for day, name in names]
+        own = ("; ".join(n for n in self.names(day) if not n.startswith("Day off")) for day in days)
+        days_and_names = zip(days, own, self.festive(days), strict=True)
+        return [name or runs[day] if festive else "" for day, name, festive in days_and_names]
 
     def like_weekdays(self, days: pd.DatetimeIndex) -> np.ndarray:
         """Each day's weekday, but a holiday in the week is like the day of rest, and a worked

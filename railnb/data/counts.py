@@ -225,10 +225,12 @@ class Counts:
         return replace(self, values=values, start=start, slot=slot, tail=grouped[..., -1].copy())
 
     def extended(self, extra_days: int) -> "Counts":
-        """With empty days to come. A city with weeks of data but no day off skips days off."""
-        coming = pd.date_range(self.days[-1] + ONE_DAY, periods=2 * extra_days + 21)
-        if self.workday.all() and (self.days[-1] - self.days[0]).days >= 7:
+        """With empty days to come, but for the kinds of day that weeks of data never had."""
+        coming = pd.date_range(self.days[-1] + ONE_DAY, periods=7 * extra_days + 21)
+        if self.workday.all() and self.date_numbers[-1] >= 7:
             coming = coming[self.calendar.workdays(coming)]
+        if len(self.days) >= 15:
+            coming = coming[coming.day_of_week.isin(self.days.day_of_week)]
         empty = ((0, 0), (0, extra_days), (0, 0))
         longer = self._each(lambda array: np.pad(array, empty, constant_values=np.nan))
         return replace(longer, days=self.days.append(coming[:extra_days]))

@@ -17,7 +17,7 @@ LOW = 0.6  # of the usual total
 BUSY = 100  # passengers a day; with fewer, a low day may be chance
 IN_USE = 10  # likewise for a silent week
 FREAK = 10
-WEEK = 7  # low for longer is the new level, and silent for so long has ended
+WEEK = 7
 
 
 def day_totals(counts: Counts) -> np.ndarray:
@@ -71,8 +71,11 @@ class History:
 
     @cached_property
     def silence(self) -> np.ndarray:
-        """Days since the last passenger."""
-        return run_lengths((self.riders == 0) & ~self.unopened)
+        """Days since the last passenger, less those that the city file explains."""
+        counts = self.city.counts
+        explained = counts.calendar.disrupted(counts.days) | event_slots(self.city).all(axis=2)
+        silent = np.cumsum((self.riders == 0) & ~self.unopened & ~explained, axis=1)
+        return np.asarray(silent - np.maximum.accumulate(silent * (self.riders > 0), axis=1))
 
     @cached_property
     def ended(self) -> np.ndarray:
@@ -91,26 +94,49 @@ class History:
         return shut
 
     @cached_property
-    def low(self) -> np.ndarray:
-        """Under 60% of that weekday's median over seven weeks, and five deviations below it.
+    def low_run(self) -> np.ndarray:
+        """How many low days of its type, in a row, end with each day.
 
-        Holidays are never low, and they and events are not in the median.
+        Low is under 60% of that weekday's median over seven weeks, and five deviations below it.
+        Holidays, events and disrupted days are neither low nor in the median.
         """
         counts = self.city.counts
-        judged = ~counts.calendar.festive(counts.days)
-        y = np.where(judged & ~self.unopened, np.log1p(day_totals(counts)), np.nan)
-        plain = np.where(event_slots(self.city).any(axis=2), np.nan, y)
-        weeks = shifted(on_every_date(plain, counts), range(7, 56, 7))[..., counts.date_numbers]
+        judged = ~(counts.calendar.festive(counts.days) | counts.calendar.disrupted(counts.days))
+        plain = judged & ~self.unopened & ~event_slots(self.city).any(axis=2)
+        y = np.where(plain, np.log1p(day_totals(counts)), np.nan)
+        weeks = shifted(on_every_date(y, counts), range(7, 56, 7))[..., counts.date_numbers]
         usual, few = median_of(weeks, 0), np.isfinite(weeks).sum(axis=0) < 3
-        deviation = np.where(few, 0, median_of(np.abs(weeks - usual), 0))
-        for days in (counts.workday, ~counts.workday):  # few weeks need the last days' support
-            recent = median_of(shifted(plain[:, days], range(1, 6)), 0)
-            lower = (np.fmin if counts.workday[days].all() else np.minimum)(usual[:, days], recent)
-            usual[:, days] = np.where(few[:, days], lower, usual[:, days])
-        low = (y < usual - np.maximum(-np.log(LOW), 5 * deviation)) & (usual > np.log(BUSY))
-        run = np.zeros(low.shape, int)
-        run[:, judged] = run_lengths(low[:, judged])
-        return np.asarray(low & (run <= WEEK))
+        margin = np.maximum(-np.log(LOW), 5 * np.where(few, 0, median_of(np.abs(weeks - usual), 0)))
+        run = np.zeros(y.shape, int)
+        for works in (True, False):
+            days = judged & (counts.workday == works)
+            # With few weeks, the last days have to agree. For a workday they may stand alone.
+            recent = median_of(shifted(y[:, days], range(1, 6)), 0)
+            both = (np.fmin if works else np.minimum)(usual[:, days], recent)
+            level = np.where(few[:, days], both, usual[:, days])
+            low = (y[:, days] < level - margin[:, days]) & (level > np.log(BUSY))
+            run[:, days] = run_lengths(low)
+        return run
+
+    @cached_property
+    def new_level(self) -> np.ndarray:
+        """Low for over a week."""
+        return np.asarray(self.low_run > np.where(self.city.counts.workday, 5, 2))
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.asarray((self.low_run > 0) & ~self.new_level)
+
+    def unserved(self, day: int) -> np.ndarray:
+        """[series, weekday]: no count on its last three such days, though it had some since."""
+        counts, unserved = self.city.counts, np.zeros((len(self.riders), 7), bool)
+        for weekday in range(7):
+            last = np.flatnonzero(counts.like_weekday[:day] == weekday)[-3:]
+            if len(last) == 3:
+                running = ~self.unopened[:, last[0]] & (self.silence[:, day - 1] < WEEK)
+                running &= self.silence[:, last].max(axis=1) < WEEK
+                unserved[:, weekday] = running & np.isnan(counts.values[:, last]).all(axis=(1, 2))
+        return unserved
 
     @cached_property
     def freaks(self) -> tuple[np.ndarray, ...]:

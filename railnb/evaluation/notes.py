@@ -1,5 +1,7 @@
 """What a reader of a forecast has to be told. A note is (a series' row, its text)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -18,33 +20,53 @@ Notes = list[tuple[int, str]]
 
 
 def on_stations(history: History, origins: np.ndarray, last_day: int) -> Notes:
-    """Those that have ended, are silent, have not opened, or opened lately."""
-    counts, found = history.city.counts, []
-    dates, today = counts.days.date, origins // counts.per_day
-    idle, yesterday = history.idle(origins), np.maximum(today - 1, 0)
-    for row, station in enumerate(counts.series.station):
-        life, opened = history.city.known.lifetimes.get(station), history.unopened[row].sum()
-        shut = history.shut[row, today[0] : last_day + 1]
-        if life and life.closed <= dates[last_day]:
-            found.append((row, f"it is closed from {life.closed}, and gets no flow from then"))
-        if life and life.opened > dates[today[0]]:
-            found.append((row, f"it opens on {life.opened}, and gets no flow until then"))
-        if shut.all():
-            continue
-        for day in yesterday[idle[row] & history.ended[row, yesterday]][:1]:
-            last = dates[day - history.silence[row, day]]
-            found.append((row, f"it has had no passengers since {last}, and gets no flow"))
-        if idle[row, 0] and opened > yesterday[0]:
-            found.append((row, "it has had no passengers yet, and gets no flow until it has"))
-        elif 0 < opened > today[0] - RECENT_DAYS and history.size[row, yesterday[-1]] >= IN_USE:
-            found.append((row, f"it opened on {dates[opened]}; earlier days are not learnt from"))
-        silent = history.silence[row, yesterday[0]]
-        if silent > 2 and not idle[row, 0] and history.size[row, yesterday[0]] >= IN_USE:
-            advice = "if it has closed, give the date under `stations` in the city file"
-            found.append(
-                (row, f"it has been silent for {silent} days, and is taken to run; {advice}")
-            )
+    counts, idle = history.city.counts, history.idle(origins)
+    today = origins // counts.per_day
+    unserved, found = history.unserved(today[0]), []
+    for row in range(len(counts.series)):
+        own = list(_on_its_dates(history, row, today[0], last_day))
+        if not history.shut[row, today[0] : last_day + 1].all():
+            own += _on_its_counts(history, row, np.maximum(today - 1, 0), idle[row])
+            own += [
+                f"it has no counts on {WEEKDAYS[day]}s, and gets no flow then"
+                for day in np.flatnonzero(unserved[row])
+            ]
+        found += [(row, note) for note in own]
     return found
+
+
+def _on_its_dates(history: History, row: int, today: int, last_day: int) -> Iterator[str]:
+    counts = history.city.counts
+    if life := history.city.known.lifetimes.get(counts.series.station[row]):
+        if life.closed <= counts.days[last_day].date():
+            yield f"it is closed from {life.closed}, and gets no flow from then"
+        if life.opened >= counts.days[today].date():
+            yield (
+                f"it opens on {life.opened}, but has no counts to learn from: its forecast is 0, "
+                "and the totals lack its passengers"
+            )
+
+
+def _on_its_counts(
+    history: History, row: int, yesterday: np.ndarray, idle: np.ndarray
+) -> Iterator[str]:
+    """Whether it has ended, has not opened, opened lately, is silent, or has fallen."""
+    counts, first = history.city.counts, yesterday[0]
+    opened, in_use = history.unopened[row].sum(), history.size[row, yesterday[-1]] >= IN_USE
+    for day in yesterday[idle & history.ended[row, yesterday]][:1]:
+        last = np.flatnonzero(history.riders[row, :day])[-1]
+        lack = "counts" if np.isnan(counts.values[row, day]).all() else "passengers"
+        yield f"it has had no {lack} since {counts.days[last].date()}, and gets no flow"
+    if idle[0] and opened > first:
+        yield "it has had no passengers yet, and gets no flow until it has"
+    elif 0 < opened > first - RECENT_DAYS and in_use:
+        yield f"it opened on {counts.days[opened].date()}; earlier days are not learnt from"
+    if not idle[0] and in_use and (silent := history.silence[row, first]) > 2:
+        advice = "if it has closed, give the date under `stations` in the city file"
+        yield f"it has been silent for {silent} days, and is taken to run; {advice}"
+    elif not idle[0] and history.new_level[row, max(0, first - 6) : first + 1].any():
+        advice = "if that is over, list the days under `calendar.disrupted` in the city file"
+        yield f"it has been far below usual for over a week, and is taken to stay so; {advice}"
 
 
 def on_days_left_out(history: History, first_day: int, judged_days: int) -> Notes:

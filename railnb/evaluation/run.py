@@ -89,6 +89,9 @@ class Run:
             trial.check_no_look_ahead(result)
         steps, values = targets(counts, origins, horizon), np.array(result.band.possible())
         idle = history.idle(origins)[..., None] | history.shut[:, steps // counts.per_day]
+        idle |= history.unserved(past.first_day)[
+            :, counts.like_weekday[steps // counts.per_day] % 7
+        ]
         values[:, idle] = 0
         skipped = counts.skipped_by_clocks(history.city.timezone).ravel()[steps]
         values[:, :, ~wanted | skipped] = np.nan

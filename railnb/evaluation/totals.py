@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from railnb.data.city import City
-from railnb.data.counts import NETWORK
+from railnb.data.counts import NETWORK, Counts
 from railnb.gaps import mask_like
 from railnb.models import calibrated
-from railnb.models.base import Band, Trials, targets
+from railnb.models.base import Trials, targets
 from railnb.models.conformal import Cells, renewed
-from railnb.models.occasions import EVENT, ORDINARY, Occasions
+from railnb.models.occasions import EVENT, HOLIDAY, ORDINARY, Occasions
 from railnb.models.profile import profile
 
 LEVELS = ("network", "group", "station")
@@ -38,6 +38,11 @@ def members(city: City, level: str) -> tuple[pd.DataFrame, csr_array]:
     total = linked.groupby(["name", "direction"], sort=False).ngroup().to_numpy()
     names = linked[["name", "direction"]].drop_duplicates().reset_index(drop=True)
     return names, csr_array((np.ones(len(total)), (total, linked.row)), (len(names), len(series)))
+
+
+def days_ahead(counts: Counts, origins: np.ndarray, horizon: int) -> np.ndarray:
+    """[origin, horizon]: 0 on the origin's own service day, 1 on the next, and so on."""
+    return np.asarray((origins[:, None] % counts.per_day + np.arange(horizon)) // counts.per_day)
 
 
 def by_day(values: np.ndarray, ahead: np.ndarray) -> np.ndarray:
@@ -68,6 +73,57 @@ def like_trials(city: City, origins: np.ndarray, horizon: int, trials: Trials | 
     return Trials(trials.origins[like], trials.mean[:, like], trials.usual[:, like])
 
 
+def daily_cells(city: City, trials: Trials, mean: np.ndarray) -> Cells:
+    """Each series' totals [series, origin, lead day], of the trials and then of `mean`.
+
+    A trial's forecasts and counts are added over the same slots.
+    """
+    counts, (every, made, usual), horizon = city.counts, trials, mean.shape[2]
+    tried, steps = len(every) - mean.shape[1], targets(counts, every, horizon)
+    counted, ahead = counts.flat[:, steps], days_ahead(counts, every, horizon)
+    used = np.concatenate([mask_like(usual, counted)[:, :tried], mean], axis=1)
+    made[:, tried:], usual[:, tried:] = mean, np.where(mean == 0, 0, usual[:, tried:])
+    made, usual, count = (by_day(mask_like(each, used), ahead) for each in (made, usual, counted))
+    count[by_day(np.isnan(counted) & np.isfinite(used), ahead) > 0] = np.nan
+    lead = np.arange(ahead.max() + 1)
+    day = np.minimum(every[:, None] // counts.per_day + lead, len(counts.days) - 1)
+    occasion, new = Occasions.of(city).at(every, steps)
+    marks = [by_day(occasion == each, ahead) > 0 for each in (EVENT, HOLIDAY)]
+    return Cells(
+        made,
+        usual,
+        np.ones(1),
+        count,
+        step=(day + 1) * counts.per_day - 1,
+        day=day,
+        series=np.arange(len(made))[:, None, None],
+        lead=np.ceil(np.log2(lead + 1)).astype(int),
+        hour=np.zeros(1, int),
+        weekday=counts.like_weekday[day] % 7,
+        occasion=np.select(marks, [EVENT, HOLIDAY], ORDINARY),
+        new=by_day(new, ahead) > 0,
+        doubt=calibrated.DOUBT[[ORDINARY]],
+    )
+
+
+def added_up(city: City, cells: Cells, matrix: csr_array, origins: np.ndarray) -> Cells:
+    """The same for sums of series. One station's event is no occasion for a whole line."""
+    count = summed(matrix, cells.actual)
+    count[summed(matrix, np.isnan(cells.actual) & np.isfinite(cells.usual)) > 0] = np.nan
+    occasions = Occasions.of(city)
+    holidays = replace(occasions, events=occasions.events[:0])
+    occasion, new = holidays.at(origins, cells.day * city.counts.per_day)
+    return replace(
+        cells,
+        mean=summed(matrix, cells.mean),
+        usual=summed(matrix, cells.usual),
+        actual=count,
+        series=np.arange(len(count))[:, None, None],
+        occasion=occasion,
+        new=new,
+    )
+
+
 def totals_of(
     city: City,
     origins: np.ndarray,
@@ -77,64 +133,35 @@ def totals_of(
 ) -> pd.DataFrame:
     """With `actual`, only the slots that have a count are added, and a column holds their sum."""
     counts, horizon = city.counts, mean.shape[2]
-    every, made, usual = like_trials(city, origins, horizon, trials)
-    tried, steps = len(every) - len(origins), targets(counts, every, horizon)
-    mean = mean if actual is None else mask_like(mean, actual)
-    counted = counts.flat[:, steps]
-    # Forecasts and counts are added over the same slots.
-    used = np.concatenate([mask_like(usual, counted)[:, :tried], mean], axis=1)
-    made[:, tried:], usual[:, tried:] = mean, np.where(mean == 0, 0, usual[:, tried:])
-    ahead = (every[:, None] % counts.per_day + np.arange(horizon)) // counts.per_day
-    sums = [by_day(mask_like(each, used), ahead) for each in (made, usual, counted)]
-    whole = by_day(np.isnan(counted) & np.isfinite(used), ahead) == 0
-    day = np.minimum(
-        every[:, None] // counts.per_day + np.arange(ahead.max() + 1), len(counts.days) - 1
-    )
-    occasions = Occasions.of(city)
-    holidays = replace(occasions, events=occasions.events[:0]).at(every, day * counts.per_day)
-    occasion, new = occasions.at(every, steps)
-    with_events = (
-        np.where(by_day(occasion == EVENT, ahead) > 0, EVENT, holidays[0]),
-        by_day(new, ahead) > 0,
-    )
-    frames = []
+    trials = like_trials(city, origins, horizon, trials)
+    cells = daily_cells(city, trials, mean if actual is None else mask_like(mean, actual))
+    tried = len(trials.origins) - len(origins)
+
+    def band_of(cells: Cells) -> np.ndarray:
+        band = renewed(cells, trials.origins, tried, counts.per_day, calibrated.YEAR)
+        return np.where(band.mean == 0, 0, band)
+
+    own, frames = band_of(cells), []
+    # A sum is at least as unsure as the new kinds of event within it.
+    doubts = np.where((cells.new & (cells.occasion == EVENT))[:, tried:], own[1:] - own[0], 0)
     for level in LEVELS:
         names, matrix = members(city, level)
-        if names.empty:
+        if level == "station":
+            band = np.array([summed(matrix, part) for part in own])
+        elif len(names):
+            band = band_of(added_up(city, cells, matrix, trials.origins))
+            band[1] = np.fmin(band[1], band[0] + summed(matrix, doubts[0]))
+            band[2] = np.fmax(band[2], band[0] + summed(matrix, doubts[1]))
+        else:
             continue
-        total, usual_total, count = (summed(matrix, each) for each in sums)
-        count[summed(matrix, ~whole & np.isfinite(sums[1])) > 0] = np.nan
-        kind, is_new = with_events if level == "station" else holidays
-        cells = Cells(
-            total,
-            usual_total,
-            np.ones(1),
-            count,
-            step=(day + 1) * counts.per_day - 1,
-            day=day,
-            series=np.arange(len(names))[:, None, None],
-            lead=np.ceil(np.log2(np.arange(day.shape[1]) + 1)).astype(int),
-            hour=np.zeros(1, int),
-            weekday=counts.like_weekday[day] % 7,
-            occasion=kind,
-            new=is_new,
-            doubt=calibrated.DOUBT[[ORDINARY]],
-        )
-        band = Band(
-            *(
-                np.where(total[:, tried:] == 0, 0, part)
-                for part in renewed(cells, every, tried, counts.per_day, calibrated.YEAR)
-            )
-        )
-        column, lead, row = np.nonzero(np.isfinite(band.mean).transpose(1, 2, 0))
+        column, lead, row = np.nonzero(np.isfinite(band[0]).transpose(1, 2, 0))
         frame = names.iloc[row].reset_index(drop=True)
         frame.insert(0, "level", level)
-        frame.insert(0, "day", counts.days[day[tried + column, lead]])
+        frame.insert(0, "day", counts.days[cells.day[tried + column, lead]])
         if actual is not None:
             frame.insert(0, "origin", counts.times[origins[column]])
-            frame["actual"] = summed(matrix, by_day(mask_like(actual, mean), ahead[tried:]))[
-                row, column, lead
-            ]
-        parts = (part[row, column, lead] for part in band)
-        frames.append(frame.assign(**dict(zip(("forecast", "lower", "upper"), parts, strict=True))))
+            counted = by_day(mask_like(actual, mean), days_ahead(counts, origins, horizon))
+            frame["actual"] = summed(matrix, counted)[row, column, lead]
+        frame[["forecast", "lower", "upper"]] = band[:, row, column, lead].T
+        frames.append(frame)
     return pd.concat(frames, ignore_index=True)

@@ -182,7 +182,8 @@ def _band(now: Cells, centre: np.ndarray, margin: np.ndarray, unsure: np.ndarray
     lower = np.maximum(root(centre) - margin, 0) ** 2 - 3 / 8
     upper = (root(centre) + margin) ** 2 - 3 / 8
     doubt = np.where(unsure, now.doubt, 1)
-    lower, upper = np.minimum(lower, now.mean / doubt), np.maximum(upper, now.mean * doubt)
+    least = now.mean / doubt ** np.where(now.occasion == EVENT, 2, 1)  # it may bring no crowd
+    lower, upper = np.minimum(lower, least), np.maximum(upper, now.mean * doubt)
     return Band(now.mean, lower, upper).possible()
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from railnb.data.calendar import Day
 from railnb.data.city import City
 from railnb.data.counts import Counts
+from railnb.data.events import on_service_days
 from railnb.errors import InputError
 from railnb.evaluation.forecast import Coming, coming, for_model
 from railnb.evaluation.record import recent_record
@@ -125,7 +126,7 @@ class Outlook:
     @cached_property
     def events(self) -> pd.DataFrame:
         """Those on the days that are forecast, with a row for each day."""
-        events, ahead = self.city.known.events, self.ahead
+        events, ahead = on_service_days(self.city), self.ahead
         events = events[events.station.isin(ahead.series.station)]
         starts = ahead.days + pd.Timedelta(minutes=ahead.day_start)
         return pd.concat(

@@ -104,7 +104,8 @@ def test_stations_that_end_or_open(model, nothing):
     frame = railnb.forecast(city, model, "7d")
     assert frame[frame.station == "S0"].upper.max() == 0
     assert by_station(frame)["S1"] == pytest.approx(rate[1, :7].sum(), rel=0.06)
-    assert notes_of(frame, "S0") == "it has had no passengers since 2024-03-17, and gets no flow"
+    lack = "passengers" if nothing == 0 else "counts"
+    assert notes_of(frame, "S0") == f"it has had no {lack} since 2024-03-17, and gets no flow"
     assert "opened on 2024-03-25" in notes_of(frame, "S1")
 
 
@@ -199,3 +200,88 @@ def test_the_hour_that_clocks_skip_is_neither_forecast_nor_learnt_from():
     frame = railnb.forecast(railnb.load(city, last_day="2024-03-30"), "profile", "1d")
     assert frame.time.dt.hour.tolist() == [0, 1, *range(3, 24)]
     assert railnb.forecast(city, "profile", "7d").forecast.to_numpy() == pytest.approx(50)
+
+
+def daily(weeks=10):
+    """Three stations' totals to Sunday 10 March, and the true totals of a week."""
+    city, rate = weekly(
+        pd.Timestamp("2024-03-11") - pd.Timedelta(weeks=weeks), "2024-03-10", series=3
+    )
+    return railnb.load(city, slot="1D"), rate[:, :7].sum(axis=2)
+
+
+def next_week(city):
+    frame = railnb.forecast(city, horizon="7d")
+    return frame.forecast.to_numpy().reshape(-1, 3).T, frame
+
+
+def test_declared_works_do_not_end_a_station(tmp_path):
+    city, true = daily()
+    city.counts.values[0, -10:] = 0
+    city = saved_city(tmp_path, city, calendar={"disrupted": [["2024-03-01", "2024-03-10"]]})
+    assert next_week(city)[0] == pytest.approx(true, rel=0.06)
+
+
+@pytest.mark.parametrize("weeks", [2, 3, 5])
+def test_a_lasting_drop_on_workdays_is_followed_on_workdays(weeks):
+    city, true = daily()
+    city.counts.values[0, -7 * weeks :][city.counts.workday[-7 * weeks :]] /= 2
+    true[0, :5] /= 2
+    made, frame = next_week(city)
+    assert made == pytest.approx(true, rel=0.1)
+    assert weeks > 3 or "taken to stay so" in notes_of(frame, "S0")
+
+
+def test_a_long_strike_that_has_ended_is_over():
+    city, true = daily()
+    city.counts.values[:, -15:-3] *= 0.1
+    assert next_week(city)[0] == pytest.approx(true, rel=0.2)
+
+
+def test_a_low_first_day_is_not_half_of_the_forecast():
+    city, true = daily(2)
+    city.counts.values[:, 0] *= 0.05
+    assert next_week(city)[0] == pytest.approx(true, rel=0.1)
+
+
+def test_a_station_that_opened_on_saturday_borrows_the_others_workdays():
+    city, true = daily()
+    city.counts.values[0, :-2] = 0
+    assert next_week(city)[0] == pytest.approx(true, rel=0.08)
+
+
+def test_no_service_on_sundays():
+    city, true = daily()
+    sundays = city.counts.days.day_of_week == 6
+    made, _ = next_week(city.with_counts(city.counts.on(~sundays)))
+    assert made == pytest.approx(true[:, :6], rel=0.06)
+    city.counts.values[0, sundays] = np.nan
+    made, frame = next_week(city)
+    assert made[0, 6] == 0 < made[0, 5] and "no counts on Sundays" in notes_of(frame, "S0")
+
+
+def test_events_that_close_a_station_or_end_after_midnight(tmp_path):
+    city, true = daily()
+    city.counts.values[0, [30, 44]] = 0
+    city.counts.values[1, [31, 45]] += 9000
+    days = ["2024-01-31", "2024-02-14", "2024-03-13"]
+    events = [{"station": "S0", "start": day, "end": day, "kind": "works"} for day in days]
+    events += [
+        {"station": "S1", "start": f"{day} 21:00", "end": end, "kind": "match"}
+        for day, end in [
+            ("2024-02-01", "2024-02-01 23:00"),
+            ("2024-02-15", "2024-02-15 23:00"),
+            ("2024-03-14", "2024-03-15 00:30"),
+        ]
+    ]
+    for event in events[:3]:
+        event["start"], event["end"] = f"{event['start']} 00:00", f"{event['end']} 00:00"
+    true[0, 2], true[1, 3] = 0, true[1, 3] + 9000
+    assert next_week(saved_city(tmp_path, city, events=events))[0] == pytest.approx(true, abs=500)
+
+
+def test_a_new_event_everywhere_widens_the_networks_total(tmp_path):
+    event = {"station": "all", "start": "2024-03-13", "end": "2024-03-13", "kind": "marathon"}
+    days = railnb.outlook(saved_city(tmp_path, daily()[0], events=[event])).days
+    assert days.events.tolist() == ["", "", "marathon", "", "", "", ""]
+    assert (days.upper / days.forecast > 1.4).tolist() == (days.events != "").tolist()

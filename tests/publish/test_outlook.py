@@ -34,7 +34,7 @@ def outlook(folder):
 
 def test_the_days_against_usual_ones(outlook):
     days = outlook.days
-    assert days.holiday.tolist() == ["", "", "", "", "Good Friday", "", ""]
+    assert days.holiday.tolist() == ["", "", "", "", *["Good Friday"] * 3]
     assert days.events.tolist() == ["", "<b>", "", "", "", "", ""]
     assert (days.forecast / days.usual).tolist() == pytest.approx([1, 1, 1, 1, 0.4, 1, 1], abs=0.04)
     assert days.forecast.sum() == pytest.approx(outlook.forecast.forecast.sum())

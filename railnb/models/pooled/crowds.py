@@ -34,13 +34,17 @@ class Crowds:
 
     @cached_property
     def without(self) -> np.ndarray:
-        """The counts [series, day, slot] as they would have been with no event.
+        """The counts [series, day, slot] less their crowds, where those can be told."""
+        values = self.city.counts.values
+        return values if self.events.empty else np.where(np.isnan(self.free), values, self.free)
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """The counts as they would have been with no event.
 
         A slot takes its median on the last such weekdays that had none, or else days of its type.
         """
         counts = self.city.counts
-        if self.events.empty:
-            return counts.values
         touched, values = event_slots(self.city), counts.values.copy()
         for row in self.events.row.unique():
             free = np.where(touched[row], np.nan, values[row])
@@ -58,7 +62,7 @@ class Crowds:
     @cached_property
     def excess(self) -> np.ndarray:
         counts = self.city.counts
-        return np.asarray(counts.flat - self.without.reshape(counts.flat.shape))
+        return np.asarray(counts.flat - self.free.reshape(counts.flat.shape))
 
     @cached_property
     def hours(self) -> np.ndarray:
@@ -98,8 +102,11 @@ class Crowds:
 
         Each is stretched so that its start and its end fall on this one's.
         """
-        (row, _, first, stop), marks = self.columns, self.marks
+        (row, kind, first, stop), marks = self.columns, self.marks
         earlier = np.flatnonzero((row == row[event]) & (stop <= origin))
+        # Another kind says something only if it lasts about as long.
+        longer = np.ptp(marks[earlier], axis=1) / np.ptp(marks[event])
+        earlier = earlier[(kind[earlier] == kind[event]) | ((longer > 0.5) & (longer < 2))]
         if not len(earlier):
             return np.zeros(stop[event] - first[event])
         if (event, len(earlier)) not in self.learnt:

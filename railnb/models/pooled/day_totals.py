@@ -11,25 +11,26 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from railnb.data.calendar import Calendar
-from railnb.gaps import carry_forward, median_of, shifted
+from railnb.gaps import carry_forward, mean_of, median_of, shifted
 from railnb.models.pooled.earlier_years import same_holiday, years_back
 
 USUAL_WEEKS = 8
 EACH_YEAR = 0.8  # an earlier year's weight, against that of the year after it
 # A departure of this size, seen once, is half believed.
 SEASON_NOISE, HOLIDAY_NOISE, SHIFT_NOISE = 0.05, 0.14, 0.12
-SHIFT_DAYS = 9
+SHIFT_DAYS = {True: 7, False: 4}  # workdays, and days off
 
 
 def usual_day(y: np.ndarray) -> np.ndarray:
     """For each date, the typical y [..., date] of the last eight weeks on that weekday.
 
     Values are first pulled to within 0.05 of their median, so that no freak day counts. Their
-    weights then halve every 2.5 weeks.
+    weights then halve every 2.5 weeks. Of only two, the later stands for the median.
     """
     weeks = shifted(y, range(0, 7 * USUAL_WEEKS, 7))
-    middle = median_of(weeks, 0)
-    weight = 0.5 ** (np.cumsum(np.isfinite(weeks), axis=0) / 2.5) * np.isfinite(weeks)
+    rank = np.cumsum(np.isfinite(weeks), axis=0)  # 1 for the latest
+    middle = median_of(np.where((rank == 2) & (rank[-1] == 2), np.nan, weeks), 0)
+    weight = 0.5 ** (rank / 2.5) * np.isfinite(weeks)
     with np.errstate(invalid="ignore"):
         return middle + np.nansum(weight * (weeks - middle).clip(-0.05, 0.05), 0) / weight.sum(0)
 
@@ -164,16 +165,31 @@ class DayTotals:
         return running_mean(own.clip(-0.5, 0.5), self.is_holiday, 365)
 
     @cached_property
+    def borrowed(self) -> tuple[np.ndarray, np.ndarray]:
+        """For a station under a week old: its level, and the other stations' weekday pattern."""
+        pattern = median_of(self.usual - shifted(self.usual, range(7)).mean(axis=0), 0)
+        return mean_of(shifted(self.plain - pattern, range(7)), 0), pattern[None]
+
+    @cached_property
     def shift(self) -> np.ndarray:
-        """A lasting change that `usual` has not caught up with: the last nine days' median gap."""
-        gap = median_of(shifted(self.plain - self.usual, range(SHIFT_DAYS)), 0)
-        days = np.isfinite(shifted(self.plain, range(SHIFT_DAYS))).sum(axis=0)
-        return believed(np.nan_to_num(gap), days / SHIFT_DAYS, SHIFT_NOISE)
+        """[series, date, day off / workday]: a lasting change that `usual` has not caught up with.
+
+        It is the median gap of the last days of that type, unless the latest no longer shows it.
+        """
+        shift = np.full((*self.y.shape, 2), np.nan)
+        for works, days in SHIFT_DAYS.items():
+            dates = self.ordinary & (self.works == works)
+            gaps = shifted((self.plain - self.usual)[:, dates], range(days))
+            gap = np.nan_to_num(median_of(gaps, 0))
+            gap = np.where(gaps[0] * gap < 0.3 * gap**2, 0, gap)
+            shift[:, dates, int(works)] = believed(gap, np.isfinite(gaps).mean(axis=0), SHIFT_NOISE)
+        return np.nan_to_num(carry_forward(shift, axis=1))
 
     @cached_property
     def lately(self) -> np.ndarray:
         """[series, date, day off / workday]: the last days' gaps, above all those of that type."""
-        gap = (self.plain - self.usual - self.shift).clip(-0.15, 0.15)
+        shift = np.where(self.works, self.shift[..., 1], self.shift[..., 0])
+        gap = (self.plain - self.usual - shift).clip(-0.15, 0.15)
         weights = np.where(self.works, 0.3, 1), np.where(self.works, 1, 0.1)
         return np.stack([running_mean(gap, each, 1.5) for each in weights], axis=2)
 
@@ -181,11 +197,13 @@ class DayTotals:
         """The four parts [series, case] for each date, from the dates before its origin."""
         effect, years = (each[:, date] for each in self.same_holiday_before)
         on_holiday = (years * effect + 0.1 * self.any_holiday[:, origin - 1]) / (years + 0.1)
-        lately = self.lately[:, origin - 1, self.works[date].astype(int)]
+        shift, lately = (x[:, origin - 1, 1 * self.works[date]] for x in (self.shift, self.lately))
         lasting = 0.8 * 0.5 ** ((date - origin) / 7)
+        usual, (level, pattern) = self.latest(self.usual, origin, date), self.borrowed
+        new_station = level[:, origin - 1] + self.latest(pattern, origin, date)
         return {
-            "usual": self.latest(self.usual, origin, date),
+            "usual": np.where(np.isnan(usual), new_station, usual),
             "season": self.season[:, date],
             "holiday": np.where(self.is_holiday[date], on_holiday, self.beside_holiday[:, date]),
-            "level": self.shift[:, origin - 1] + lasting * lately,
+            "level": shift + lasting * lately,
         }

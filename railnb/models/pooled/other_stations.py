@@ -39,7 +39,8 @@ def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray
     apart = counts.minutes[:, None] - counts.minutes[rows % per_day]
     nearness = 1 + LOCAL_WEIGHT * np.exp(-0.5 * (apart / LOCAL_MINUTES) ** 2)
     kernel = (x @ x[rows].T) * nearness[np.arange(len(x)) % per_day]
-    slot = rows % per_day + per_day * counts.workday[rows // per_day]
+    stretch = np.cumsum(np.diff(counts.date_numbers, prepend=0) > 28)  # profiles do not span breaks
+    slot = rows % per_day + per_day * (counts.workday + 2 * stretch)[rows // per_day]
     precision = inv(kernel[rows] + SLOT_MEAN * (slot[:, None] == slot) + RIDGE * np.eye(len(rows)))
     # Leaving a day out changes its fitted values by `influence` times its dual coefficients.
     days = np.arange(len(rows)).reshape(-1, per_day)
