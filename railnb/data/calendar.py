@@ -179,9 +179,17 @@ class Calendar:
         """The holidays that touch these days."""
         off = days[~self.workdays(days)]
         firsts = off[np.diff(off.to_numpy(), prepend=np.datetime64(0, "D")) > ONE_DAY]
-        runs = {(run := self._run_around(day))[0]: run for day in firsts}
-        found = (Holiday(self._named(run), run) for run in runs.values())
-        return [holiday for holiday in found if holiday.named]
+        for day in firsts:
+            if day not in self._runs:
+                run = self._run_around(day)
+                self._runs[day] = (run[0], Holiday(self._named(run), run))
+        runs = dict(self._runs[day] for day in firsts)
+        return [holiday for holiday in runs.values() if holiday.named]
+
+    @cached_property
+    def _runs(self) -> dict[pd.Timestamp, tuple[pd.Timestamp, Holiday]]:
+        """For a day off that was asked about: the first day of its run, and the run."""
+        return {}
 
     def in_holiday(self, days: pd.DatetimeIndex) -> np.ndarray:
         return np.asarray(days.isin([day for each in self.holidays(days) for day in each.days]))
