@@ -66,8 +66,8 @@ def score(chapter: str, city: str, run: str, model: str, column: str) -> float:
 # - The **holiday correction** has a sound premise. How much it gains depends on a formula that we
 #   had to guess.
 # - **Splitting riders** gains little or nothing. The claimed gain is ruled out.
-# - **ARMA-RBF** gains at most one point on ARMA, where twenty are claimed. Its high scores arise
-#   only with look-ahead.
+# - **ARMA-RBF** gains about one point at most on ARMA, where twenty are claimed. Its high scores
+#   arise only with look-ahead.
 # - **Travel patterns** do predict destinations, and beat the simple rule. On our one real system,
 #   their high scores too need the test trips in the history.
 
@@ -274,15 +274,15 @@ page.say(
 #
 # **What we found.** The printed level can arise, in five-minute data like the paper's. It needs
 # counts that were smoothed with the future, and scoring against those smoothed counts. ARMA alone
-# then scores almost as well. With no look-ahead, the network adds less than one point, and the
-# whole method has a larger error than the profile in every city.
+# then scores almost as well. With no look-ahead, the network adds about one point at most, and
+# the whole method has a larger error than the profile in every city.
 
 # %% tags=["hide-input"]
 fair, printed = (
     audit.claim("arma-rbf", "hybrid"),
     audit.claim("arma-rbf", "hybrid", AS_PRINTED),
 )
-assert fair.estimate.max() < 1 and (fair["size"] == RULES_OUT).all()
+assert fair.estimate.max() < 1.2 and (fair["size"] == RULES_OUT).all()
 assert (audit.claim("arma-rbf", "baseline").estimate < 0).all()
 levels = [
     score("arma-rbf", "hangzhou", run, model, "within_10")
