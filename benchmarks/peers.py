@@ -69,7 +69,7 @@ def _prophet_weeks(pasts: list[pd.Series], holidays: pd.Series) -> list[np.ndarr
 def _prophet_week(past: pd.Series, holidays: pd.DataFrame) -> np.ndarray:
     from prophet import Prophet
 
-    logging.disable(logging.INFO)
+    logging.disable(logging.WARNING)
     model = Prophet(holidays=holidays, seasonality_mode="multiplicative", yearly_seasonality=True)
     model.fit(pd.DataFrame({"ds": past.index, "y": past.to_numpy()}))
     coming = pd.DataFrame({"ds": pd.date_range(past.index[-1], periods=8)[1:]})

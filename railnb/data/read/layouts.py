@@ -2,7 +2,6 @@
 
 import csv
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,9 +25,7 @@ def open_table(table: Table, paths: list[Path], timezone: str | None) -> tuple[T
     else:
         height = table.header_rows if table.header and table.layout != "grid" else 0
         options = (table.headers(), table.encoding, table.sheets, height, timezone)
-        with ThreadPoolExecutor(4) as pool:  # counting a file's lines waits for the disk
-            opened = pool.map(lambda path: open_sheets(path, *options), paths)
-            sheets = [sheet for each in opened for sheet in each]
+        sheets = [sheet for path in paths for sheet in open_sheets(path, *options)]
         found = [sheet.worksheet for sheet in sheets if sheet.worksheet]
         absent = [name for name in table.sheets if not any(is_listed(f, [name]) for f in found)]
         if found and absent:
