@@ -26,7 +26,7 @@ def introduction() -> str:
     return f"""\
 # Performance
 
-`make bench` writes this page, in about 20 minutes on Linux; `make bench ONLY=records` writes one
+`make bench` writes this page, in about half an hour on Linux; `make bench ONLY=records` writes one
 section. These figures are from {os.cpu_count()} cores ({cpu[1] if cpu else platform.machine()}) with {memory:.0f} GiB of memory and Python
 {platform.python_version()}. Rivals run one after the other in the same run, with the versions in `uv.lock` and
 `benchmarks/peers.txt`.
