@@ -7,7 +7,7 @@ import numpy as np
 
 from railnb.models.pooled import Pooled
 from railnb.models.pooled.days_ahead import DaysAhead
-from railnb.models.pooled.signals import Signals
+from railnb.models.pooled.signals import Signals, ratio
 
 
 class LastFourSignals(Signals):
@@ -28,8 +28,8 @@ class LastFourSignals(Signals):
             self._last_four(self.z * self.scale),
             self._last_four(np.nan_to_num(self.profile)),
         )
-        network = np.broadcast_to(excess.sum(axis=0) / (usual.sum(axis=0) + 3), excess.shape)
-        return {"own": excess / (usual + 3), "network": network}
+        network = np.broadcast_to(ratio(excess.sum(axis=0), usual.sum(axis=0)), excess.shape)
+        return {"own": ratio(excess, usual), "network": network}
 
     @cached_property
     def volatility(self) -> dict[str, np.ndarray]:
@@ -42,4 +42,6 @@ class LastFour(Pooled):
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
         counts = replace(ahead.city.counts, tail=None)
-        return LastFourSignals(counts, first_day, np.full(counts.values.shape, np.nan))
+        return LastFourSignals(
+            counts, first_day, counts.values * np.nan, np.zeros(counts.values.shape)
+        )

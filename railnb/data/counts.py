@@ -118,6 +118,10 @@ class Counts:
     def on(self, days: np.ndarray | slice) -> "Counts":
         return replace(self._each(lambda array: array[:, days]), days=self.days[days])
 
+    def without(self, hidden: np.ndarray) -> "Counts":
+        """With the marked slots missing."""
+        return self._each(lambda array: np.where(hidden, np.nan, array)) if hidden.any() else self
+
     def during(self, first: Day | None, last: Day | None) -> "Counts":
         days = days_between(self.days, first, last)
         return self.on(slice(days[0], days[-1] + 1))

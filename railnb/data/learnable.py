@@ -3,7 +3,7 @@
 Each day is judged by itself and the days before it, so that no judgement sees a later day.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -162,10 +162,7 @@ class History:
         hidden = days[..., None] | counts.skipped_by_clocks(self.city.timezone)
         row, day, slot = self.freaks
         hidden[row, day, slot] |= day < judged_days
-        if not hidden.any():
-            return counts
-        tail = None if counts.tail is None else np.where(hidden, np.nan, counts.tail)
-        return replace(counts, values=np.where(hidden, np.nan, counts.values), tail=tail)
+        return counts.without(hidden)
 
     def idle(self, origins: np.ndarray) -> np.ndarray:
         """[series, origin]: not yet opened, or ended, as far as that origin knows."""

@@ -184,3 +184,14 @@ def test_a_night_on_which_a_shut_metro_ran_does_not_rule_later_nights():
         )
     signals = Pooled().prepare(DaysAhead(city), 21)
     assert np.abs(signals.z).max() == 30
+
+
+@pytest.mark.parametrize("shut, known_after", [(slice(None), 4), (slice(0, 1), 5)])
+def test_a_first_shutdown_is_followed_within_the_day_and_forgotten_after_it(shut, known_after):
+    city, rate = weekly("2024-03-04", "2024-04-10", series=6, slots=18)
+    city.counts.values[shut, 29] = 0  # a Tuesday
+    made = railnb.backtest(city, "pooled", "2024-04-01", horizon=2).on(city.counts.days[28:], 2)
+    share = made[0] / rate[0, 28:]
+    assert share[1, known_after:].max() < 0.25
+    assert share[2] == pytest.approx(1, abs=0.2)
+    assert share[8] == pytest.approx(1, abs=0.1)

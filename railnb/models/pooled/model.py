@@ -10,6 +10,7 @@ from railnb.data.counts import Counts
 from railnb.models import calibrated
 from railnb.models.base import Forecast, Forecaster, needs_days, require, targets
 from railnb.models.pooled.days_ahead import DaysAhead
+from railnb.models.pooled.lulls import through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Signals
@@ -36,6 +37,8 @@ class Fitted:
             z[start : start + BATCH] = self.network.predict(x)
         steps, z = targets(signals.counts, origins, horizon), z.reshape(shape)
         mean = np.maximum(signals.profile[:, steps] + signals.scale[:, steps] * z, 0)
+        mean = through_lulls(signals, mean, origins, steps)
+        mean = np.maximum(mean + signals.crowds.reshape(len(mean), -1)[:, steps], 0)
         # Errors are larger after large ones, and where the forecast strays from the profile.
         unrest = signals.volatility["recent error"][:, origins - 1, None] + np.abs(z)
         return mean.astype(float), np.sqrt(1 + 0.5 * unrest)
@@ -76,7 +79,10 @@ class Pooled(Forecaster):
         row, origin, h = np.unravel_index(drawn, shape)
         known = np.isfinite(signals.residual[row, origin + 1 + h])
         row, origin, h = row[known], origin[known] + 1, h[known]
-        require(len(row), f"The model pooled needs counts on {MIN_TRAINING_DAYS} earlier days.")
+        require(
+            len(np.unique((origin + h) // counts.per_day)) >= MIN_TRAINING_DAYS,
+            f"The model pooled needs counts on {MIN_TRAINING_DAYS} earlier days.",
+        )
         parts = [
             signals.examples(others, *(each[start : start + BATCH] for each in (row, origin, h)))
             for start in range(0, len(row), BATCH)
@@ -92,9 +98,9 @@ class Pooled(Forecaster):
         days = np.arange(skip, len(counts.days))
         mornings = np.full((len(counts.series), len(days), counts.per_day), np.nan)
         mornings[:, days > 0] = ahead.whole_days(days[days > 0], days[days > 0])[0]
-        recent = counts.on(slice(skip, None))
-        plain = np.maximum(recent.values - ahead.crowds.day_by_day(days), 0)
-        return Signals(replace(recent, values=plain), first_day - skip, mornings)
+        recent, crowds = counts.on(slice(skip, None)), ahead.crowds.day_by_day(days)
+        plain = replace(recent, values=np.maximum(recent.values - crowds, 0))
+        return without_lulls(Signals(plain, first_day - skip, mornings, crowds))
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         w, ahead = near_weights(city.counts, horizon), DaysAhead(city)
@@ -116,14 +122,10 @@ class Pooled(Forecaster):
     def near(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
         counts = ahead.city.counts
         signals = self.prepare(ahead, origins[0] // counts.per_day)
-        days = np.arange(len(counts.days) - len(signals.counts.days), len(counts.days))
-        cut = days[0] * counts.per_day
+        cut = counts.flat.shape[1] - signals.counts.flat.shape[1]
         trials = calibrated.trial_origins(counts, origins[0], horizon, NEAR_TRIAL_CELLS)
         trials = trials[trials > cut]
-        every = np.r_[trials, origins] - cut
-        mean, spread = self.fit(signals, horizon).forecast(every, horizon)
-        crowds = ahead.crowds.day_by_day(days).reshape(len(mean), -1)
-        mean = np.maximum(mean + crowds[:, targets(signals.counts, every, horizon)], 0)
+        mean, spread = self.fit(signals, horizon).forecast(np.r_[trials, origins] - cut, horizon)
         return _with_interval(ahead.city, trials, origins, mean, spread)
 
 

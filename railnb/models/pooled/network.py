@@ -13,7 +13,7 @@ RATE, HUBER = 0.007, 2.0
 CORNER = 0.1
 GAIN = 0.1  # keeps the first changes of the weights small
 # How hard each part is pulled to zero, as if by so many examples: a small city stays near linear.
-PULL = {"inputs": 240, "bias": 0, "series": 240, "slot": 240, "outputs": 240, "blend": 150}
+PULL = {"inputs": 240, "bias": 0, "series": 240, "slot": 240, "outputs": 60, "blend": 30}
 Weights = dict[str, np.ndarray]
 
 

@@ -6,7 +6,7 @@ from scipy.linalg import inv
 from railnb.models.pooled.signals import Signals
 
 INPUT_SERIES = 200
-TRAINING_STEPS = 1500
+TRAINING_DAYS, TRAINING_STEPS = 14, (1500, 3000)  # two weeks, within these limits
 RIDGE = 5.0
 LOCAL_WEIGHT, LOCAL_MINUTES = 1.5, 120
 SLOT_MEAN = 100.0  # so large that each slot's mean is fitted freely
@@ -34,7 +34,8 @@ def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray
     """
     counts, z, x = signals.counts, np.clip(signals.z, -6, 6), recent_state(signals, lags)
     per_day, train = counts.per_day, signals.train_steps
-    rows = np.arange(max(0, train - max(2, TRAINING_STEPS // per_day) * per_day), train)
+    most_days = max(2, np.clip(TRAINING_DAYS * per_day, *TRAINING_STEPS) // per_day)
+    rows = np.arange(max(0, train - most_days * per_day), train)
     x /= np.sqrt(np.mean(np.sum(x[rows] ** 2, axis=1))) + 1e-9
     apart = counts.minutes[:, None] - counts.minutes[rows % per_day]
     nearness = 1 + LOCAL_WEIGHT * np.exp(-0.5 * (apart / LOCAL_MINUTES) ** 2)

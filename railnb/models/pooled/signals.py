@@ -1,6 +1,6 @@
 """What `pooled` knows at an origin: profiles, and how far recent counts have strayed from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,10 +20,6 @@ def own_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
     return np.asarray(usable * day_weights(counts, day, 1.5 if counts.workday[day] else 2.5))
 
 
-def weighted_profile(counts: Counts, weights: np.ndarray) -> np.ndarray:
-    return weighted_mean(counts.values, weights)
-
-
 def error_scale(profile: np.ndarray) -> np.ndarray:
     """sqrt(1 + p + p^2 / 1000): Poisson noise, and about 3% of the flow."""
     return np.asarray(np.sqrt(1 + profile + profile**2 / 1000))
@@ -33,6 +29,11 @@ def smoothed(x: np.ndarray, half_life: float) -> np.ndarray:
     """An exponentially weighted sum along the last axis, with weights that add up to one."""
     decay = 0.5 ** (1 / half_life)
     return np.asarray(lfilter([1 - decay], [1, -decay], x)).astype(np.float32)
+
+
+def ratio(excess: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """(y - p) / (p + 3): a few passengers say little."""
+    return np.asarray(excess / (usual + 3))
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Signals:
     counts: Counts
     train_days: int
     days_ahead: np.ndarray  # each count as the days-ahead forecast had it that morning
+    crowds: np.ndarray  # the events' expected passengers, who were taken out of `counts`
+    lulls: np.ndarray | None = None  # y / p where a count was taken out as a lull; else NaN
 
     @property
     def train_steps(self) -> int:
@@ -63,7 +66,7 @@ class Signals:
 
     @cached_property
     def profile(self) -> np.ndarray:
-        return self._flat(weighted_profile(self.counts, self.weights))
+        return self._flat(weighted_mean(self.counts.values, self.weights))
 
     @cached_property
     def scale(self) -> np.ndarray:
@@ -111,9 +114,11 @@ class Signals:
         padded = np.pad(profile, ((0, 0), (0, 0), (1, 1)), "edge")
         guesses = {
             "median of similar days": medians,
-            "last similar day": weighted_profile(counts, 1.0 * latest),
-            "same weekday": weighted_profile(counts, weights * similar * (apart % 7 == 0)),
-            "recent days": weighted_profile(counts, earlier * 0.5 ** (np.minimum(apart, 60) / 2)),
+            "last similar day": weighted_mean(counts.values, 1.0 * latest),
+            "same weekday": weighted_mean(counts.values, weights * similar * (apart % 7 == 0)),
+            "recent days": weighted_mean(
+                counts.values, earlier * 0.5 ** (np.minimum(apart, 60) / 2)
+            ),
             "days ahead": self.days_ahead,
             "profile, slot before": padded[..., :-2],
             "profile, slot after": padded[..., 2:],
@@ -121,28 +126,33 @@ class Signals:
         return {name: self._scaled(values) for name, values in guesses.items()}
 
     @cached_property
+    def flows(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """y - p and p, where there is a count, smoothed over four spans of time."""
+        gap, size = self.z * self.scale, np.nan_to_num(mask_like(self.profile, self.residual))
+        hour = 60 / self.counts.slot
+        spans = {
+            "now": 0.7,
+            "1 h": max(1.5, 0.7 * hour),
+            "3 h": 3 * hour,
+            "a day": self.counts.per_day,
+        }
+        return {name: (smoothed(gap, each), smoothed(size, each)) for name, each in spans.items()}
+
+    @cached_property
     def ratios(self) -> dict[str, np.ndarray]:
         """Smoothed (y - p) / p, for the series, its other direction and the network."""
-        series, per_hour = self.counts.series, 60 / self.counts.slot
-        gap, size = self.z * self.scale, np.nan_to_num(mask_like(self.profile, self.residual))
+        series, ratios = self.counts.series, {}
         partner = np.arange(len(series))
         for rows in series.groupby("station").indices.values():
             partner[rows] = rows[::-1]
-        ratios = {}
-        for name, half_life in (
-            ("now", 0.7),
-            ("1 h", max(1.5, per_hour * 0.7)),
-            ("3 h", 3 * per_hour),
-            ("a day", self.counts.per_day),
-        ):
-            excess, usual = smoothed(gap, half_life), smoothed(size, half_life)
-            ratios[f"own ratio, {name}"] = own = excess / (usual + 3)
+        for name, (excess, usual) in self.flows.items():
+            ratios[f"own ratio, {name}"] = own = ratio(excess, usual)
             if name in ("1 h", "3 h"):
                 ratios[f"other direction, {name}"] = own[partner]
             for side in ("in", "out") if name != "a day" else ("in",):
                 rows = (series.direction == side).to_numpy()
-                network = excess[rows].sum(axis=0) / (usual[rows].sum(axis=0) + 3)
-                ratios[f"network {side}, {name}"] = np.broadcast_to(network, gap.shape)
+                network = ratio(excess[rows].sum(axis=0), usual[rows].sum(axis=0))
+                ratios[f"network {side}, {name}"] = np.broadcast_to(network, own.shape)
         return ratios
 
     @cached_property
@@ -157,9 +167,7 @@ class Signals:
             for name in ("last similar day", "same weekday", "median of similar days", "days ahead")
         }
         if self.counts.tail is not None:
-            usual = self._flat(
-                weighted_profile(replace(self.counts, values=self.counts.tail), self.weights)
-            )
+            usual = self._flat(weighted_mean(self.counts.tail, self.weights))
             found["last finer slot"] = np.nan_to_num(
                 (self._flat(self.counts.tail) - usual) / self.scale
             ).clip(-LARGEST, LARGEST)
