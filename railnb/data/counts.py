@@ -253,15 +253,16 @@ class Counts:
         >>> counts.to_frame().shape
         (16128, 4)
         """
-        step, row = np.nonzero(np.isfinite(self.flat.T))
-        return self.cells(row, step)
+        known = np.isfinite(self.flat.T)
+        step, row = np.broadcast_arrays(*np.indices(known.shape, np.int32, sparse=True))
+        return self.cells(row[known], step[known])
 
     def cells(self, row: np.ndarray, step: np.ndarray) -> pd.DataFrame:
         count, names = self.flat[row, step], self.series.astype("category")
         with np.errstate(invalid="ignore"):
             whole = count.astype(np.int64)
-        columns = {"time": self.times.to_numpy().take(step)} | {
-            name: names[name].array.take(row) for name in names
+        columns = {"time": self.times.to_numpy()[step]} | {
+            name: names[name].array[row] for name in names
         }
         return pd.DataFrame(
             columns | {"count": whole if (whole == count).all() else count}, copy=False

@@ -141,10 +141,10 @@ def _inert(frame: pd.DataFrame) -> pd.DataFrame:
     """An apostrophe goes before text that starts with = + - or @. railnb's readers remove it."""
     frame = frame.rename(columns=lambda name: re.sub(_FORMULA, "'", str(name)))
     for name in frame.select_dtypes(["object", "string", "category"]):
-        codes, texts = pd.factorize(frame[name])
-        texts = pd.Index(texts.astype(str), dtype="string")
+        column = pd.Categorical(frame[name])
+        texts = pd.Index(column.categories.astype(str), dtype="string")
         risky = texts.str[:1].isin(list("=+-@\t\r"))
         same, safe = pd.factorize(texts.where(~risky, "'" + texts))
-        column = pd.Categorical.from_codes(np.r_[same, -1].astype(np.int32)[codes], safe)
-        frame[name] = column if len(safe) else None
+        codes = np.r_[same, -1].astype(column.codes.dtype)[column.codes]
+        frame[name] = pd.Categorical.from_codes(codes, safe) if len(safe) else None
     return frame

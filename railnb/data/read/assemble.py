@@ -9,10 +9,11 @@ from railnb.data.calendar import Calendar
 from railnb.data.cityfile import MINUTES_A_DAY
 from railnb.data.counts import NETWORK, Counts
 from railnb.data.read.edges import cut_edges
-from railnb.data.read.ledger import Sieve
+from railnb.data.read.ledger import Sieve, Times
 from railnb.data.read.repeated_counts import repeated_counts
 from railnb.data.read.rows import DUPLICATE, Rows
 from railnb.data.read.slots import check_one_slot, own_slot, record_slot, service_hours, slot_starts
+from railnb.data.read.tallies import BATCH_ROWS
 from railnb.errors import InputError
 
 MAX_STATIONS = 5_000
@@ -26,24 +27,26 @@ def assemble(
     """`slot` is the length that was asked for, if any. Counts come back in their own slots."""
     city, label = tables[0].city, ", ".join(dict.fromkeys(rows.label for rows in tables))
     sieve = Sieve(cells, label)
-    minute, slot = _slot_starts(sieve, tables, slot)
-    start, end = service_hours(minute[sieve.kept] % MINUTES_A_DAY, slot, city)
+    times = Times(sieve, [rows.table.time_marks == "end" for rows in tables for _ in rows.sheets])
+    minute, slot = _slot_starts(times, tables, slot)
+    start, end = service_hours(minute[times.kept] % MINUTES_A_DAY, slot, city)
     day, position = np.divmod(minute - start, MINUTES_A_DAY)
     position //= slot
     per_day = -(-(end - start) // slot)
-    sieve.drop("outside service hours", position >= per_day)
+    times.drop("outside service hours", position >= per_day)
     if city.counts_records:
-        sieve.drop("day with almost no records", _nearly_empty(day, sieve))
+        times.drop("day with almost no records", _nearly_empty(day, times))
 
-    days = np.sort(pd.unique(day[sieve.kept]))
+    days = np.unique(day[times.kept])
     series, row = _series(cells, sieve.kept, city.network)
     shape = (len(series), len(days), per_day)
     _check_size(shape, series, label)
     dates = pd.DatetimeIndex(days.astype("datetime64[D]")).as_unit("us")
     counts = Counts(
-        np.empty(shape), series, dates, start, slot, Calendar(city.country, city.calendar)
+        np.zeros(shape), series, dates, start, slot, Calendar(city.country, city.calendar)
     )
-    place = (row * len(days) + np.searchsorted(days, day).astype(np.int32)) * per_day + position
+    step = (np.searchsorted(days, day) * per_day + position).astype(np.int32)
+    place = row * (len(days) * per_day) + step[times.of_cell]
     if not city.counts_records:
         sieve.drop(DUPLICATE, repeated_counts(cells, place, sieve.kept, city.timezone, label))
     _place(sieve, place, counts.values)
@@ -52,31 +55,27 @@ def assemble(
         cut_edges(sieve, place, counts)
     if "unknown" in cells:
         unknown = cells.unknown.to_numpy() & cells.rule.isna().to_numpy() & (row >= 0)
-        counts.values.flat[place[unknown & (position < per_day) & np.isin(day, days)]] = np.nan
+        inside = (position < per_day) & np.isin(day, days)
+        counts.values.flat[place[unknown & inside[times.of_cell]]] = np.nan
     return counts, sieve.ledger()
 
 
-def _slot_starts(sieve: Sieve, tables: list[Rows], asked: int | None) -> tuple[np.ndarray, int]:
-    """The minute at which each cell's slot starts, counted from 1970, and the slots' length."""
-    cells = sieve.cells
-    seconds = cells.time.to_numpy().astype("M8[s]").view(np.int64)
-    seconds[cells.time.isna()] = 0
-    day = (seconds // (60 * MINUTES_A_DAY)).astype(np.int32)
-    sieve.drop("stray date", np.isin(day, stray_days(_rows_by_day(day, sieve))))
-    del day
+def _slot_starts(times: Times, tables: list[Rows], asked: int | None) -> tuple[np.ndarray, int]:
+    """The minute at which each time's slot starts, counted from 1970, and the slots' length."""
+    sieve, seconds, day = times.sieve, times.seconds, times.seconds // (60 * MINUTES_A_DAY)
+    times.drop("stray date", np.isin(day, stray_days(times.rows_by(day))))
     if tables[0].city.counts_records:
-        slot = record_slot(seconds // 60, sieve, asked, tables[0])
+        slot = record_slot(seconds[times.kept] // 60, sieve, asked, tables[0])
     else:
-        slot = own_slot(seconds[sieve.kept], asked, sieve.label)
+        slot = own_slot(seconds[times.kept], asked, sieve.label)
         labels = [sheet.label for rows in tables for sheet in rows.sheets]
         if len(labels) > 1:
             # With no gaps to fear, counts of any length add up to the slot that is asked for.
             summed = tables[0].city.absent == "zero" and asked != MINUTES_A_DAY and asked
-            file = cells.file.to_numpy()[sieve.kept]
-            check_one_slot(seconds[sieve.kept], file, summed or slot, labels)
-        at_end = [rows.table.time_marks == "end" for rows in tables for _ in rows.sheets]
-        seconds = slot_starts(seconds, sieve.kept, slot, np.array(at_end)[cells.file])
-    minute = (seconds // 60).astype(np.int32)
+            file = sieve.cells.file.to_numpy()[sieve.kept]
+            check_one_slot(seconds[times.of_cell[sieve.kept]], file, summed or slot, labels)
+        seconds = slot_starts(seconds, times.kept, slot, times.at_end)
+    minute = seconds // 60
     return minute - minute % slot if slot == MINUTES_A_DAY else minute, slot
 
 
@@ -90,16 +89,14 @@ def _check_size(shape: tuple[int, int, int], series: pd.DataFrame, label: str) -
 
 
 def _place(sieve: Sieve, place: np.ndarray, values: np.ndarray) -> None:
-    used = place[sieve.kept]
-    values.fill(np.nan)
-    values.reshape(-1)[used] = 0
-    np.add.at(values.reshape(-1), used, sieve.count[sieve.kept])
-
-
-def _rows_by_day(day: np.ndarray, sieve: Sieve) -> pd.Series:
-    first = day[sieve.kept].min()
-    rows = pd.Series(np.bincount(day[sieve.kept] - first, sieve.rows[sieve.kept]))
-    return rows.set_axis(rows.index + first)[lambda total: total > 0]
+    """Add up the kept counts. A slot that has none is missing."""
+    flat, filled = values.reshape(-1), np.zeros(values.size, bool)
+    for start in range(0, len(place), BATCH_ROWS):
+        batch = slice(start, start + BATCH_ROWS)
+        used = place[batch][sieve.kept[batch]].astype(int)
+        np.add.at(flat, used, sieve.count[batch][sieve.kept[batch]])
+        filled[used] = True
+    flat[~filled] = np.nan
 
 
 def stray_days(rows: pd.Series) -> pd.Index:
@@ -111,9 +108,9 @@ def stray_days(rows: pd.Series) -> pd.Index:
     return rows.index[(size < main.mean() / 2) | far]
 
 
-def _nearly_empty(day: np.ndarray, sieve: Sieve) -> np.ndarray:
+def _nearly_empty(day: np.ndarray, times: Times) -> np.ndarray:
     """Late uploads and exits after midnight make days that would read as all zeros."""
-    rows = _rows_by_day(day, sieve)
+    rows = times.rows_by(day)
     return ~np.isin(day, rows.index[rows >= rows.quantile(0.75) / 200])
 
 
@@ -129,7 +126,7 @@ def _series(
         name = names[each // 2]
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name, each % 2
 
-    found = sorted(np.flatnonzero(np.bincount(code[kept])).tolist(), key=natural)
+    found = sorted(pd.unique(code[kept]).tolist(), key=natural)
     row = np.full(2 * len(names) + 2, -1, np.int32)
     row[found] = np.arange(len(found))
     listed = [(names[each // 2], "out" if each % 2 else "in") for each in found]

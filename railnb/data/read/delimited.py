@@ -103,7 +103,7 @@ def _count_records(
     """How many records the text has, and whether one of them spans lines."""
     lines = 0
     with path.open("rb") as file:
-        while block := file.read(1 << 20) + file.readline():
+        while block := file.read(1 << 17) + file.readline():
             breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))  # for speed
             lines += int(breaks) + (not block.endswith(b"\n"))
             if b'"' in block and b'"' in block.translate(None, NOT_QUOTE_OR_NEWLINE).replace(

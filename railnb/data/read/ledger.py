@@ -49,3 +49,29 @@ class Sieve:
         return self.rows.sum(where=where), self.count.sum(
             where=where & (self.rows > 0) & (self.count > 0)
         )
+
+
+class Times:
+    """The cells' distinct times. A rule about time is judged once for each, not for each cell."""
+
+    def __init__(self, sieve: Sieve, files_mark_ends: list[bool]) -> None:
+        time = pd.Categorical(sieve.cells.time)
+        seconds = np.r_[time.categories.to_numpy().astype("M8[s]").view(np.int64), 0]  # 0 for none
+        self.sieve, self.of_cell = sieve, time.codes
+        self.seconds, self.at_end = seconds, np.zeros(len(seconds), bool)
+        if any(files_mark_ends):  # as a slot's end, a time is another one
+            self.seconds, self.at_end = np.tile(seconds, 2), np.repeat([False, True], len(seconds))
+            self.of_cell = time.codes + len(seconds) * np.array(files_mark_ends)[sieve.cells.file]
+        self.kept = np.zeros(len(self.seconds), bool)
+        self.kept[self.of_cell[sieve.kept]] = True
+        self.rows = np.zeros(len(self.seconds), np.int32)
+        np.add.at(self.rows, self.of_cell[sieve.kept], sieve.rows[sieve.kept].astype(np.int32))
+
+    def drop(self, rule: str, where: np.ndarray) -> None:
+        if (where & self.kept).any():
+            self.sieve.drop(rule, where[self.of_cell])
+            self.kept &= ~where
+
+    def rows_by(self, day: np.ndarray) -> pd.Series:
+        rows = pd.Series(self.rows[self.kept], dtype=int).groupby(day[self.kept]).sum()
+        return rows[rows > 0]

@@ -4,11 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from railnb.data.read.assemble import stray_days
 from railnb.data.read.rows import Rows
-from railnb.data.read.tallies import register_repeated
 from railnb.data.sql import Connection, copy_to_scratch, file_literal, interruptible, trimmed
 from railnb.data.trips import LONGEST_TRIP_HOURS, TRIP_COLUMNS, Trips
 from railnb.errors import Unsupported
@@ -20,6 +21,7 @@ OUTCOMES = [
     "kept: trip",
 ]
 WHOLE = OUTCOMES.index("kept: trip")
+SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
 
 
 class Records(NamedTuple):
@@ -121,9 +123,22 @@ def _named_records(anonymous: bool, rows: Rows, connection: Connection) -> Recor
     )
 
 
+def _register_repeated(connection: Connection, relation: str) -> int:
+    """Make the table `repeated`, of fingerprints that occur more than once. Returns how many."""
+    parts = connection.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0] // SORT_ROWS + 1
+    found = []
+    for part in range(parts):
+        query = f"SELECT fingerprint FROM {relation} WHERE fingerprint % {parts} = {part}"
+        ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
+        ordered.sort()
+        found.append(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
+    connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
+    return sum(map(len, found))
+
+
 def _without_duplicates(connection: Connection, usable: str) -> str:
     """Only the few repeated rows go through DISTINCT."""
-    if not register_repeated(connection, usable):
+    if not _register_repeated(connection, usable):
         return usable
     return f"""(FROM {usable} ANTI JOIN repeated USING (fingerprint)
         UNION ALL SELECT DISTINCT * FROM {usable} SEMI JOIN repeated USING (fingerprint))"""

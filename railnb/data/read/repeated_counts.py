@@ -17,13 +17,13 @@ def repeated_counts(
     cells: pd.DataFrame, place: np.ndarray, kept: np.ndarray, zone: str | None, label: str
 ) -> np.ndarray:
     """Mark the cells that repeat another at their `place`, which is a series and a slot."""
-    repeated, rows = np.zeros(len(cells), bool), np.flatnonzero(kept)
-    filled = np.zeros(place.max() + 1, bool)
-    filled[place[rows]] = True
-    if filled.sum() == len(rows):
+    repeated, filled = np.zeros(len(cells), bool), np.zeros(place.max() + 1, bool)
+    filled[place[kept]] = True
+    if np.count_nonzero(filled) == np.count_nonzero(kept):
         return repeated
+    rows = np.flatnonzero(kept)
     rows = rows[np.bincount(place[rows])[place[rows]] > 1]
-    shared = cells.iloc[rows].assign(place=place[rows])
+    shared = cells.iloc[rows].assign(place=place[rows]).astype({"time": "M8[us]"})
     if zone:  # the hour that clocks repeat is there twice by right
         twice = shared.time.dt.tz_localize(
             zone, ambiguous="NaT", nonexistent="shift_forward"

@@ -53,9 +53,14 @@ def _who(sheet: Sheet, table: Table, cell: Roles) -> Roles:
         "destination": cell.get("destination", "NULL::VARCHAR"),
         "direction": cell.get("direction", literal(table.direction)),
         "count": _number(sheet, cell["count"]) if "count" in cell else "NULL::VARCHAR",
-        "card": f"CASE WHEN {card} NOT IN {NO_CARD} THEN {card} END",
+        "card": f"CASE WHEN {_is_card(card)} THEN {card} END",
         "part": f"concat_ws('|', '', {', '.join(parts) or 'NULL'})",
     }
+
+
+def _is_card(cell: str) -> str:
+    """Most ids are told by their length, which is faster than comparing them."""
+    return f"if(strlen({cell}) > {max(map(len, NO_CARD))}, true, {cell} NOT IN {NO_CARD})"
 
 
 def _flags(sheet: Sheet, table: Table, cell: Roles) -> Roles:
@@ -64,17 +69,18 @@ def _flags(sheet: Sheet, table: Table, cell: Roles) -> Roles:
 
     by_name = sorted(range(len(sheet.names)), key=lambda i: spelling.fold(sheet.names[i]))
     unwanted = [*matches(table.drop), *(f"NOT {match}" for match in matches(table.keep))]
-    filled = (f"(coalesce(c{i}::VARCHAR, '') <> '')::INT" for i in by_name[:SEEN_COLUMNS])
+    filled = [f"coalesce(c{i}::VARCHAR <> '', false)" for i in by_name[:SEEN_COLUMNS]]
+    many = " + ".join(f"{each}::INT" for each in filled)
     flags = {
         "filtered": " OR ".join(["false", *unwanted]),
         "shared": " OR ".join(["false", *matches(table.shared_cards)]),
-        "lone": f"{' + '.join(filled)} <= 1",
+        "lone": f"if({filled[0]} AND {filled[-1]}, {len(filled) == 1}, {many} <= 1)",
         "extra": "extra",
     }
     if table.layout in RECORD_LAYOUTS:
         whole_row = f"hash({', '.join(f'c{i}' for i in by_name)})"
         flags["fingerprint"] = (
-            f"CASE WHEN {cell.get('card', 'NULL')} NOT IN {NO_CARD} THEN {whole_row} END"
+            f"CASE WHEN {_is_card(cell.get('card', 'NULL'))} THEN {whole_row} END"
         )
         flags["lone"] = " AND ".join(f"{c} IS NULL" for c in cell.values() if c != "c0") or "true"
     return flags

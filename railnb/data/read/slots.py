@@ -20,7 +20,7 @@ def tally_slot(asked: int | None) -> int:
 
 def record_slot(minute: np.ndarray, sieve: Sieve, asked: int | None, rows: Rows) -> int:
     """Records that are stamped by the hour, or by the day, cannot fill shorter slots."""
-    clocks = np.flatnonzero(np.bincount(minute[sieve.kept] % MINUTES_A_DAY))
+    clocks = np.flatnonzero(np.bincount(minute % MINUTES_A_DAY))
     many, exact = sieve.rows.sum(where=sieve.kept) >= 200, not sieve.cells["last"][sieve.kept].any()
     if len(clocks) == 1 and exact and (many or not clocks[0]):
         if asked != MINUTES_A_DAY:
@@ -84,7 +84,7 @@ def slot_starts(seconds: np.ndarray, kept: np.ndarray, slot: int, at_end: np.nda
     short = -int(seconds[kept.argmax()]) % (60 * slot)
     if short == 1 or (short == 60 and slot >= 5):
         return seconds + short - 60 * slot
-    return seconds - 60 * slot * at_end if at_end.any() else seconds
+    return seconds - 60 * slot * at_end
 
 
 def service_hours(minutes: np.ndarray, slot: int, city: CityFile) -> tuple[int, int]:

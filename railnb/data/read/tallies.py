@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from railnb.data.read import spelling
+from railnb.data.read.coded import Coded
 from railnb.data.read.roles import spread_of
 from railnb.data.read.rows import DUPLICATE, Rows
 from railnb.data.sql import Connection, one_of
 from railnb.errors import Ambiguous
 
-BATCH_ROWS = 500_000
-SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
+BATCH_ROWS = 200_000
 
 
 def has_exits(rows: Rows) -> bool:
@@ -48,30 +48,22 @@ def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame
 def _tally(
     rows: Rows, connection: Connection, relation: str, slot: int, ride: str = ""
 ) -> pd.DataFrame:
-    # Even a column of NULLs takes memory, so `count` and `ride` are stored only if they are used.
     weighed = rows.table.columns.named().keys() & {"count", "entries", "exits"}
-    used = ["count"] * bool(weighed) + [ride] * bool(ride)
-    taps = f"""(SELECT epoch_us(time) // 1000000 AS second, station, direction, rule, culprit,
-        fingerprint, {", ".join(["file", *used])} FROM {relation})"""
-    extra = "NULL::BIGINT"
+    taps = f"(SELECT *, epoch_us(time) // 1000000 AS second FROM {relation})"
+    # Equal rows fall in one cell, so only a cell's own few fingerprints have to be compared.
+    extra = "0"
     if rows.table.columns.card and rows.table.duplicates == "drop":
-        if not rows.spool:
-            connection.execute(f"CREATE OR REPLACE TABLE taps AS FROM {taps}")
-            taps = "taps"
-        if register_repeated(connection, f"(FROM {taps} WHERE rule IS NULL)"):
-            taps += " LEFT JOIN repeated USING (fingerprint)"
-            extra = "count(repeated.fingerprint) - count(DISTINCT repeated.fingerprint)"
+        extra = "if(rule IS NULL, count(fingerprint) - list_unique(list(fingerprint))::INT, 0)"
     grouped = f"""(
         SELECT second // {60 * slot} * {60 * slot} AS start, station, direction,
             {"count" if weighed else "NULL::VARCHAR"} AS count, rule,
-            min(culprit) AS culprit, count(*) AS taps, count(*) - coalesce({extra}, 0) AS kept,
+            min(culprit) AS culprit, count(*) AS taps, count(*) - {extra} AS kept,
             min(second) AS first, max(second) AS last, min(file) AS file, max(file) AS last_file,
             {f"max({ride})" if ride else "NULL::INT"} AS ride
         FROM {taps} GROUP BY 1, 2, 3, 4, 5)"""
     connection.execute(
         f"CREATE OR REPLACE TABLE tally AS FROM {rows.named(_weighed(rows, grouped))}"
     )
-    connection.execute("DROP TABLE IF EXISTS taps")
     rows.check(connection, "tally")
     cell = """make_timestamp(start * 1000000) AS time, station, direction, file, last_file,
         coalesce(first - start, 0)::SMALLINT AS first, coalesce(last - start, 0)::SMALLINT AS last,
@@ -106,70 +98,54 @@ def _with_unread(cells: pd.DataFrame, lines: int) -> pd.DataFrame:
     return cells
 
 
-def register_repeated(connection: Connection, relation: str) -> int:
-    """Make the table `repeated`, of fingerprints that occur more than once. Returns how many."""
-    parts = connection.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0] // SORT_ROWS + 1
-    found = []
-    for part in range(parts):
-        query = f"SELECT fingerprint FROM {relation} WHERE fingerprint % {parts} = {part}"
-        ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
-        ordered.sort()
-        found.append(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
-    connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
-    return sum(map(len, found))
-
-
 def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     """Counts as given. `source` tells apart the cells that add up within a station's slot."""
-    cells, kind, distinct = _cells_and_kinds(rows, connection)
-    connection.register("distinct_cells", distinct)
+    times, counts, found = _coded_cells(rows, connection)
+    distinct = found.distinct()
+    connection.register("distinct_cells", distinct.append_column("kind", [range(len(distinct))]))
     # Names are cleaned once for each kind of cell, not once for each cell.
     connection.execute(f"CREATE TABLE kinds AS FROM {rows.named('distinct_cells')}")
     rows.check(connection, "kinds")
     parts = len(rows.table.parts) + (rows.table.layout == "od")
     kinds = _fetch(
         connection,
-        f"""SELECT kind, station, direction, rule, file, trim(spelt) AS spelt,
+        f"""SELECT station, direction, rule, file, trim(spelt) AS spelt,
             {parts}::TINYINT AS parts, (time_offset // 60)::SMALLINT AS zone,
             concat_ws('|', trim(spelt), part, time_offset) AS source
-        FROM kinds""",
+        FROM kinds ORDER BY kind""",
     )
-    order = pd.Index(kinds.pop("kind")).get_indexer(distinct["kind"])
-    for name, column in kinds.iloc[order].items():
-        cells[name] = column.array.take(kind)
-    texts, codes = list(cells["count"].cat.categories), cells["count"].cat.codes.to_numpy()
-    used = np.bincount(codes[cells.rule.isna().to_numpy()] + 1, minlength=len(texts) + 1)[1:] > 0
+    kind, codes = found.codes().astype(int), counts.codes()
+    columns = {name: column.values[kind] for name, column in kinds.items()}
+    columns["time"] = pd.Categorical(times.distinct()["time"].to_numpy())[times.codes()]
+    cells = pd.DataFrame(columns, copy=False)
+    del kind
+    texts = counts.distinct()["count"].fill_null("").to_pylist()
+    used = np.zeros(len(texts), bool)
+    used[codes[cells.rule.isna().to_numpy()]] = True
     numbers, marked = _numbers(rows, texts, used)
-    cells["count"], cells["rows"] = np.r_[numbers, np.nan][codes], np.int8(1)
+    cells["count"], cells["rows"] = numbers[codes], np.int8(1)
     if rows.city.absent == "zero":  # a blank is then zero, but a code for "missing" is not
-        cells["unknown"] = np.r_[marked, False][codes]
-    by_file = np.bincount(cells.file - rows.first_file, minlength=len(rows.sheets))
+        cells["unknown"] = marked[codes]
+    by_file = np.bincount(kinds.file - rows.first_file, found.sizes, len(rows.sheets))
     widths = [max(len(spread_of(sheet, rows.table)), 1) for sheet in rows.sheets]
     return _with_unread(cells, rows.unread_lines(int(sum(by_file // widths))))
 
 
-def _cells_and_kinds(
-    rows: Rows, connection: Connection
-) -> tuple[pd.DataFrame, np.ndarray, pa.Table]:
-    """Each cell's time and count, and its position in a table of the kinds of cell that occur."""
-    kind = "station, direction, part, time_offset, rule, culprit, file"
-    reader = connection.sql(f"""
-        SELECT time, count, hash({kind}) AS kind, {kind}
-        FROM {rows.timed(connection)}""").to_arrow_reader(BATCH_ROWS)
-    empty, seen = reader.schema.empty_table(), pd.Index([], "uint64")
-    cells, positions = [_encoded(empty.select(["time", "count"]))], [np.zeros(0, np.int32)]
-    distinct = [empty.drop_columns(["time", "count"])]
-    for batch in reader:
-        table, hashes = pa.table(batch), batch["kind"].to_numpy()
-        position = seen.get_indexer(hashes)
-        if len(unseen := np.flatnonzero(position < 0)):
-            first = unseen[~pd.Index(hashes[unseen]).duplicated()]
-            distinct.append(table.drop_columns(["time", "count"]).take(first))
-            seen = seen.append(pd.Index(hashes[first]))
-            position[unseen] = seen.get_indexer(hashes[unseen])
-        cells.append(_encoded(table.select(["time", "count"])))
-        positions.append(position.astype(np.int32))
-    return _frame(cells), np.concatenate(positions), pa.concat_tables(distinct)
+def _coded_cells(rows: Rows, connection: Connection) -> tuple[Coded, Coded, Coded]:
+    """Each cell's time, the text of its count, and its kind: all else that is known of it."""
+    kind = ["station", "direction", "part", "time_offset", "rule", "culprit", "file"]
+    parts = [["time"], ["count"], kind]
+    columns = ", ".join(
+        f"{', '.join(part)}, hash({', '.join(part)}) AS {part[0]}_hash" for part in parts
+    )
+    reader = connection.sql(f"SELECT {columns} FROM {rows.timed(connection)}").to_arrow_reader(
+        BATCH_ROWS
+    )
+    coded = Coded(), Coded(), Coded()
+    for batch in chain([reader.schema.empty_table()], map(pa.table, reader)):
+        for each, part in zip(coded, parts, strict=True):
+            each.add(batch.select(part), batch[f"{part[0]}_hash"].to_numpy())
+    return coded
 
 
 def _numbers(rows: Rows, texts: list[str], used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -217,8 +193,9 @@ def combine(frames: list[pd.DataFrame]) -> pd.DataFrame:
     if len(frames) == 1:
         return frames[0]
     for name in frames[0].select_dtypes("category"):
-        values = sorted({value for frame in frames for value in frame[name].cat.categories})
+        first, *others = (frame[name].cat.categories for frame in frames)
+        values = first.append(others).unique().sort_values()
         for frame in frames:
-            frame[name] = frame[name].cat.set_categories(pd.Index(values, dtype="str"))
+            frame[name] = frame[name].cat.set_categories(values)
     unread = sum(frame.attrs.get("unread lines", 0) for frame in frames)
     return _with_unread(pd.concat(frames, ignore_index=True), unread)
