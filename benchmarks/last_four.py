@@ -7,7 +7,7 @@ import numpy as np
 
 from railnb.models.pooled import Pooled
 from railnb.models.pooled.days_ahead import DaysAhead
-from railnb.models.pooled.signals import Signals, ratio
+from railnb.models.pooled.signals import Signals, earlier, ratio
 
 
 class LastFourSignals(Signals):
@@ -20,7 +20,7 @@ class LastFourSignals(Signals):
         return weights
 
     def _last_four(self, x: np.ndarray) -> np.ndarray:
-        return sum(np.pad(x, ((0, 0), (lag, 0)))[:, : x.shape[1]] for lag in range(4))
+        return sum(earlier(x, lag) for lag in range(4))
 
     @cached_property
     def ratios(self) -> dict[str, np.ndarray]:

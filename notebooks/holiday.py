@@ -77,13 +77,14 @@ from railnb.evaluation.metrics import percentage_error
 from railnb.evaluation.significance import saving
 from railnb.evaluation.studies import holiday as paper
 from railnb.gaps import mean_of
-from railnb.models.holiday import HolidayModel, scaling
+from railnb.models.holiday import scaling
 from railnb.models.holiday.correction import (
     ARCH_LEVEL,
     Garch,
     arch_p_value,
     fit_garch,
 )
+from railnb.models.holiday.model import HolidayModel
 from railnb.models.holiday.pairs import holiday_pairs
 from railnb.models.sarima import unit_root_p
 from railnb.publish import plots

@@ -13,6 +13,7 @@ from typing import Any
 
 import railnb
 from railnb.errors import BuildError, InputError
+from railnb.evaluation import REFIT
 from railnb.models import COUNT_MODELS, DEFAULT_MODEL, DESTINATION_MODELS
 
 Arguments = argparse.Namespace
@@ -49,9 +50,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--every": {"metavar": "7d", "help": "forecast only this often (default: from every slot)"},
     "--refit": {
-        "default": "28d",
+        "default": REFIT,
         "metavar": "28d",
-        "help": "with --every, fit again this often (default 28d)",
+        "help": "with --every, fit again this often (default %(default)s)",
     },
     "--by": {
         "action": "append",
@@ -197,7 +198,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _is_outlook(a: Arguments) -> bool:
-    return a.run is forecast and a.output.suffix.lower() in (".html", ".htm", ".xlsx")
+    if a.run is not forecast:
+        return False
+    return a.output.suffix.lower() in import_module("railnb.publish.outlook").SUFFIXES
 
 
 def _check_outputs(a: Arguments) -> None:

@@ -55,6 +55,11 @@ class History:
     city: City
 
     @cached_property
+    def in_event(self) -> np.ndarray:
+        """[series, day, slot]."""
+        return event_slots(self.city)
+
+    @cached_property
     def riders(self) -> np.ndarray:
         return np.asarray(np.nansum(self.city.counts.values, axis=2))
 
@@ -73,7 +78,7 @@ class History:
     def silence(self) -> np.ndarray:
         """Days since the last passenger, less those that the city file explains."""
         counts = self.city.counts
-        explained = counts.calendar.disrupted(counts.days) | event_slots(self.city).all(axis=2)
+        explained = counts.calendar.disrupted(counts.days) | self.in_event.all(axis=2)
         silent = np.cumsum((self.riders == 0) & ~self.unopened & ~explained, axis=1)
         return np.asarray(silent - np.maximum.accumulate(silent * (self.riders > 0), axis=1))
 
@@ -102,7 +107,7 @@ class History:
         """
         counts = self.city.counts
         judged = ~(counts.calendar.festive(counts.days) | counts.calendar.disrupted(counts.days))
-        plain = judged & ~self.unopened & ~event_slots(self.city).any(axis=2)
+        plain = judged & ~self.unopened & ~self.in_event.any(axis=2)
         y = np.where(plain, np.log1p(day_totals(counts)), np.nan)
         weeks = shifted(on_every_date(y, counts), range(7, 56, 7))[..., counts.date_numbers]
         usual, few = median_of(weeks, 0), np.isfinite(weeks).sum(axis=0) < 3
@@ -150,7 +155,7 @@ class History:
         before = values[row, np.maximum(day - np.arange(1, 2 * WEEK + 1)[:, None], 0), slot]
         running = self.silence[row, day - 1] + self.unopened[row, day - WEEK] == 0
         freak = running & (values[row, day, slot] > BUSY + FREAK * np.fmax.reduce(before))
-        freak &= ~event_slots(self.city)[row, day, slot]
+        freak &= ~self.in_event[row, day, slot]
         return row[freak], day[freak], slot[freak]
 
     def learnable(self, judged_days: int) -> Counts:

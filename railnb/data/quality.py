@@ -75,7 +75,7 @@ def odd_days(counts: Counts) -> pd.DataFrame:
     total, whole = flow.sum(axis=1), np.isfinite(entries.values).any(axis=0).mean(axis=1)
     shape = flow / np.maximum(total, 1)[:, None]
     holiday = days.isin([day for each in counts.calendar.holidays(days) for day in each.days])
-    number, weekday = (days - days[0]).days.to_numpy(), days.day_of_week.to_numpy()
+    number, weekday = counts.date_numbers, days.day_of_week.to_numpy()
     rows = []
     for day in np.flatnonzero(whole >= 0.9 * np.median(whole)):
         near = (np.abs(number - number[day]) <= NEARBY_DAYS) & (number != number[day]) & ~holiday

@@ -8,7 +8,7 @@ import pandas as pd
 from railnb.data.calendar import Day, as_day, days_between
 from railnb.data.city import City, check_city
 from railnb.data.learnable import History
-from railnb.evaluation import metrics, notes
+from railnb.evaluation import REFIT, metrics, notes
 from railnb.evaluation.forecast import for_model
 from railnb.evaluation.result import Backtest
 from railnb.evaluation.run import Past, Run, check_size, refusal
@@ -16,8 +16,6 @@ from railnb.evaluation.spans import Span
 from railnb.models import DEFAULT_MODEL
 from railnb.models.adapters.choose import as_forecaster
 from railnb.models.base import targets
-
-REFIT = "28d"
 
 
 def backtest(

@@ -19,9 +19,8 @@ from railnb.models.base import Band, Forecaster
 
 @dataclass(frozen=True)
 class Coming:
-    """A forecast, with the city that now has its days and the run that made it."""
+    """A forecast, with the run that made it."""
 
-    city: City
     model: Forecaster
     run: Run
     frame: pd.DataFrame
@@ -92,4 +91,4 @@ def coming(city: City, model: Any, horizon: int | str, train_from: Day | None, s
     frame = frame.assign(horizon=h + 1, forecast=mean, lower=lower, upper=upper)
     found = notes.as_frame(counts, notes.on_the_calendar(counts, counts.days[days]) + run.notes)
     frame.attrs = {"notes": found.to_dict("records"), "last count": last_count}
-    return Coming(city, forecaster, run, frame)
+    return Coming(forecaster, run, frame)

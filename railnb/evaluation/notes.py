@@ -10,19 +10,19 @@ from railnb.data.cityfile import WEEKDAYS
 from railnb.data.counts import NETWORK, Counts
 from railnb.data.learnable import IN_USE, History
 from railnb.data.weekend import USUAL
-from railnb.models.base import targets
+from railnb.models.base import Notes, targets
 from railnb.models.occasions import Occasions
 
 CITY = -1  # the row of a note about every series
 RECENT_DAYS = 56  # older days have no say in a forecast
 NAMED_DAYS = 4
-Notes = list[tuple[int, str]]
 
 
-def on_stations(history: History, origins: np.ndarray, last_day: int) -> Notes:
-    counts, idle = history.city.counts, history.idle(origins)
-    today = origins // counts.per_day
-    unserved, found = history.unserved(today[0]), []
+def on_stations(
+    history: History, today: np.ndarray, last_day: int, idle: np.ndarray, unserved: np.ndarray
+) -> Notes:
+    """`today` is each origin's day. `idle` and `unserved` are as `History` gives them."""
+    counts, found = history.city.counts, []
     for row in range(len(counts.series)):
         own = list(_on_its_dates(history, row, today[0], last_day))
         if not history.shut[row, today[0] : last_day + 1].all():

@@ -96,10 +96,19 @@ class Backtest:
         True
         """
         check_whole(horizon, "The horizon", 1, self.steps.shape[1])
+        return self._laid_out(np.arange(self.steps.shape[1]) == horizon - 1, days, labels)
+
+    def at_any_horizon(self, days: pd.DatetimeIndex) -> np.ndarray:
+        """The forecasts [series, day, slot], if the origins lie so far apart that each has one."""
+        return self._laid_out(np.array(True), days, None).mean
+
+    def _laid_out(
+        self, horizons: np.ndarray, days: pd.DatetimeIndex, labels: list[str] | None
+    ) -> Band:
         series, tested, slots = self.actual.values.shape
         grid = np.full((3, series + 1, (tested + 1) * slots), np.nan)  # -1 is one not tested
-        step = self.steps[:, horizon - 1]
-        grid[:, :series, step[step >= 0]] = self.made[:, :, step >= 0, horizon - 1]
+        made = horizons & (self.steps >= 0)
+        grid[:, :series, self.steps[made]] = self.made[:, :, made]
         rows = pd.Index(self.actual.labels).get_indexer(labels or self.actual.labels)
         by_day = grid.reshape(3, series + 1, tested + 1, slots)
         return Band(*by_day[:, rows[:, None], self.actual.days.get_indexer(days)])

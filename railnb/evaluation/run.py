@@ -13,7 +13,7 @@ from railnb.evaluation import notes
 from railnb.evaluation.contract import Trial
 from railnb.evaluation.totals import totals_of
 from railnb.models.adapters.choose import is_ours
-from railnb.models.base import Band, Forecast, Forecaster, targets
+from railnb.models.base import Band, Forecast, Forecaster, Notes, targets
 
 MAX_FORECASTS = 50_000_000
 
@@ -72,7 +72,7 @@ class Run:
     origins: np.ndarray  # among the steps of `past.city`
     values: np.ndarray
     result: Forecast
-    notes: list[tuple[int, str]]
+    notes: Notes
 
     @classmethod
     def of(
@@ -88,16 +88,18 @@ class Run:
         if audited and not is_ours(model):
             trial.check_no_look_ahead(result)
         steps, values = targets(counts, origins, horizon), np.array(result.band.possible())
-        idle = history.idle(origins)[..., None] | history.shut[:, steps // counts.per_day]
-        idle |= history.unserved(past.first_day)[
-            :, counts.like_weekday[steps // counts.per_day] % 7
-        ]
-        values[:, idle] = 0
+        day, idle, unserved = (
+            steps // counts.per_day,
+            history.idle(origins),
+            history.unserved(past.first_day),
+        )
+        empty = idle[..., None] | history.shut[:, day] | unserved[:, counts.like_weekday[day] % 7]
+        values[:, empty] = 0
         skipped = counts.skipped_by_clocks(history.city.timezone).ravel()[steps]
         values[:, :, ~wanted | skipped] = np.nan
-        running = (~idle & wanted).any(axis=(1, 2))
+        running = (~empty & wanted).any(axis=(1, 2))
         found = [(int(row), note) for row, note in result.notes if running[row]]
-        found += notes.on_stations(history, origins, steps[wanted].max(initial=0) // counts.per_day)
+        found += notes.on_stations(history, day[:, 0], day[wanted].max(initial=0), idle, unserved)
         found += notes.on_days_left_out(history, past.first_day, past.judged_days)
         found += notes.on_new_occasions(past.city, own, wanted)
         return cls(past, own, values, result, found)

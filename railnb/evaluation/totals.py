@@ -73,12 +73,12 @@ def like_trials(city: City, origins: np.ndarray, horizon: int, trials: Trials | 
     return Trials(trials.origins[like], trials.mean[:, like], trials.usual[:, like])
 
 
-def daily_cells(city: City, trials: Trials, mean: np.ndarray) -> Cells:
+def daily_cells(counts: Counts, occasions: Occasions, trials: Trials, mean: np.ndarray) -> Cells:
     """Each series' totals [series, origin, lead day], of the trials and then of `mean`.
 
     A trial's forecasts and counts are added over the same slots.
     """
-    counts, (every, made, usual), horizon = city.counts, trials, mean.shape[2]
+    (every, made, usual), horizon = trials, mean.shape[2]
     tried, steps = len(every) - mean.shape[1], targets(counts, every, horizon)
     counted, ahead = counts.flat[:, steps], days_ahead(counts, every, horizon)
     used = np.concatenate([mask_like(usual, counted)[:, :tried], mean], axis=1)
@@ -87,7 +87,7 @@ def daily_cells(city: City, trials: Trials, mean: np.ndarray) -> Cells:
     count[by_day(np.isnan(counted) & np.isfinite(used), ahead) > 0] = np.nan
     lead = np.arange(ahead.max() + 1)
     day = np.minimum(every[:, None] // counts.per_day + lead, len(counts.days) - 1)
-    occasion, new = Occasions.of(city).at(every, steps)
+    occasion, new = occasions.at(every, steps)
     marks = [by_day(occasion == each, ahead) > 0 for each in (EVENT, HOLIDAY)]
     return Cells(
         made,
@@ -106,13 +106,12 @@ def daily_cells(city: City, trials: Trials, mean: np.ndarray) -> Cells:
     )
 
 
-def added_up(city: City, cells: Cells, matrix: csr_array, origins: np.ndarray) -> Cells:
+def added_up(occasions: Occasions, cells: Cells, matrix: csr_array, origins: np.ndarray) -> Cells:
     """The same for sums of series. One station's event is no occasion for a whole line."""
     count = summed(matrix, cells.actual)
     count[summed(matrix, np.isnan(cells.actual) & np.isfinite(cells.usual)) > 0] = np.nan
-    occasions = Occasions.of(city)
     holidays = replace(occasions, events=occasions.events[:0])
-    occasion, new = holidays.at(origins, cells.day * city.counts.per_day)
+    occasion, new = holidays.at(origins, cells.day * occasions.per_day)
     return replace(
         cells,
         mean=summed(matrix, cells.mean),
@@ -132,9 +131,11 @@ def totals_of(
     actual: np.ndarray | None,
 ) -> pd.DataFrame:
     """With `actual`, only the slots that have a count are added, and a column holds their sum."""
-    counts, horizon = city.counts, mean.shape[2]
+    counts, horizon, occasions = city.counts, mean.shape[2], Occasions.of(city)
     trials = like_trials(city, origins, horizon, trials)
-    cells = daily_cells(city, trials, mean if actual is None else mask_like(mean, actual))
+    cells = daily_cells(
+        counts, occasions, trials, mean if actual is None else mask_like(mean, actual)
+    )
     tried = len(trials.origins) - len(origins)
 
     def band_of(cells: Cells) -> np.ndarray:
@@ -149,7 +150,7 @@ def totals_of(
         if level == "station":
             band = np.array([summed(matrix, part) for part in own])
         elif len(names):
-            band = band_of(added_up(city, cells, matrix, trials.origins))
+            band = band_of(added_up(occasions, cells, matrix, trials.origins))
             band[1] = np.fmin(band[1], band[0] + summed(matrix, doubts[0]))
             band[2] = np.fmax(band[2], band[0] + summed(matrix, doubts[1]))
         else:

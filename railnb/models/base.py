@@ -16,7 +16,7 @@ from railnb.errors import Unsupported
 
 LEVEL = 0.9
 Z = 1.6448536269514722  # the normal quantile of a 90% interval
-Notes = list[tuple[int | np.integer, str]]  # (series, what was done instead)
+Notes = list[tuple[int, str]]  # (series, what was done instead)
 
 
 class Band(NamedTuple):

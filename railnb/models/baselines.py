@@ -54,6 +54,7 @@ class LastWeek(Baseline):
 @dataclass(frozen=True)
 class Profile(Baseline):
     name = "profile"
+    is_profile = True
     rule = staticmethod(profile)
 
     def refusals(self, city: City, first_day: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from railnb.models.profile import profile
 
 WEEK, RECENT_DAYS, YEAR = 7, 28, 364
 HOLIDAYS_TRIED = 8
+LEAST_TRIALS, OTHER_TIMES = 16, 28  # the second is for horizons of a day or more
 TRIAL_CELLS = 4_000_000
 # By occasion: with nothing to go by, a count may be this many times its forecast, or that part.
 DOUBT = np.array([1.5, 1.5, 3.0], np.float32)
@@ -30,6 +32,8 @@ class Means:
 
 
 class Calibrated(Forecaster):
+    is_profile: ClassVar[bool] = False
+
     @abstractmethod
     def means(self, city: City, origins: np.ndarray, horizon: int, first: int) -> Means:
         """Fit on the steps before `first`, and forecast from each origin.
@@ -41,7 +45,8 @@ class Calibrated(Forecaster):
         counts, first = city.counts, int(origins[0])
         trials = trial_origins(counts, first, horizon, TRIAL_CELLS)
         every = np.r_[trials, origins]
-        made, usual = self.means(city, every, horizon, first), profile(counts, every, horizon)
+        made = self.means(city, every, horizon, first)
+        usual = made.values if self.is_profile else profile(counts, every, horizon)
         mean, notes = np.maximum(made.values, 0), list(made.notes)
         asked = mean[:, len(trials) :]
         allowed = np.array(self.refusals(city, first // counts.per_day)) == ""
@@ -67,7 +72,7 @@ def fill(mean: np.ndarray, stand_in: np.ndarray, needed: np.ndarray | bool, note
     """Put the stand-in where a forecast is missing, with a note where that one was needed."""
     missing = np.isnan(mean) & np.isfinite(stand_in)
     mean[missing] = stand_in[missing]
-    return [(row, note) for row in np.flatnonzero((missing & needed).any(axis=(1, 2)))]
+    return [(int(row), note) for row in np.flatnonzero((missing & needed).any(axis=(1, 2)))]
 
 
 def fill_from_last_value(
@@ -88,7 +93,7 @@ def trial_origins(counts: Counts, first: int, horizon: int, cells: int) -> np.nd
     """The same time on earlier days, and other times on recent days and the last holidays."""
     rng, (today, slot) = np.random.default_rng(0), divmod(first, counts.per_day)
     each = len(counts.series) * horizon
-    room = max(cells // each, 16)
+    room = max(cells // each, LEAST_TRIALS)
     settled = min(WEEK, today // 2)  # a first week knows less than any real forecast will
     days = np.arange(max(1, settled, today - max(memory(counts, horizon), RECENT_DAYS)), today)
     if len(days) > room:  # recent weeks whole, and a sample of the rest
@@ -97,11 +102,11 @@ def trial_origins(counts: Counts, first: int, horizon: int, cells: int) -> np.nd
     holidays = np.flatnonzero(counts.calendar.named(counts.days[:today]))[-HOLIDAYS_TRIED:]
     lately = np.arange(max(settled, today - RECENT_DAYS), today + 1)
     others = counts.steps(np.union1d(lately, holidays[holidays >= max(1, settled, today - YEAR)]))
+    # Enough for 60,000 errors. A small city gets more origins, since a short horizon is cheap.
     number = min(room // 2, max(60_000 // each, 3000 // horizon**2, 100 // horizon))
+    number = number if horizon < counts.per_day else min(number, OTHER_TIMES)
     others = rng.permutation(others[(others > 0) & (others < first)])[:number]
-    return np.union1d(
-        days * counts.per_day + slot, others[: number * (horizon < counts.per_day) + 28]
-    )
+    return np.union1d(days * counts.per_day + slot, others)
 
 
 def cells_of(

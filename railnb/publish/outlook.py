@@ -19,7 +19,8 @@ from railnb.gaps import median_of
 from railnb.models import DEFAULT_MODEL
 from railnb.publish.export import whole_file, write_workbook
 
-PAGE, WORKBOOK = (".html", ".htm"), (".xlsx",)
+PAGE = (".html", ".htm")
+SUFFIXES = (*PAGE, ".xlsx")
 USUAL_WEEKS = 5
 
 
@@ -70,7 +71,7 @@ class Outlook:
     @cached_property
     def ahead(self) -> Counts:
         """The days that are forecast."""
-        counts = self.coming.city.counts
+        counts = self.coming.run.past.history.city.counts
         return counts.on(np.flatnonzero(counts.days.isin(self.totals.day)))
 
     @cached_property
@@ -149,7 +150,7 @@ class Outlook:
         >>> railnb.outlook(railnb.load("beijing-sim", slot="1h"), horizon="2d").write("week.html")
         """
         path = Path(path)
-        if path.suffix.lower() not in PAGE + WORKBOOK or path.is_dir():
+        if path.suffix.lower() not in SUFFIXES or path.is_dir():
             raise InputError(f"{path}: an outlook is a file that ends in .html or .xlsx.")
         with whole_file(path, self.city.files) as partial:
             if path.suffix.lower() in PAGE:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import city_of, needs_real_data, saved_city, weekly
+from helpers import DATA, city_of, needs_real_data, saved_city, weekly
 
 import railnb
 from railnb.data.calendar import Calendar
@@ -153,7 +153,7 @@ def test_a_month_ahead_from_three_days():
 
 @needs_real_data
 def test_a_week_ahead_in_new_york():
-    city = railnb.load("new-york")
+    city = railnb.load("new-york", data=DATA)
     ours, rival = (
         railnb.backtest(city, name, "2024-07-01", horizon="7d", every="7d", refit="365d")
         for name in ("pooled", "last-week")

@@ -32,16 +32,6 @@ def weekly_backtests(city: City, test_from: str = "") -> dict[str, Backtest]:
     }
 
 
-def by_day(result: Backtest, days: pd.DatetimeIndex) -> np.ndarray:
-    """The forecasts [series, day, slot] of a backtest that forecasts each slot once."""
-    grid, made = np.full(result.actual.flat.shape, np.nan), result.steps >= 0
-    grid[:, result.steps[made]] = result.made[0][:, made]
-    padded = np.pad(
-        grid.reshape(result.actual.values.shape), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan
-    )
-    return padded[:, result.actual.days.get_indexer(days)]
-
-
 def on_holidays(city: City) -> dict[str, np.ndarray]:
     """Each repeated holiday [series, day, slot], as forecast on its first morning."""
     counts = city.counts
@@ -81,7 +71,9 @@ def study(city: City, runs: dict[str, Backtest], holidays: dict[str, np.ndarray]
     counts, tested = city.counts, runs["pooled"].actual.days
     weeks = len(runs["pooled"].origins)
     result = Study(f"{weeks} weeks from {tested[0].date()} to {tested[-1].date()}")
-    loss = {name: np.abs(counts.values - by_day(run, counts.days)) for name, run in runs.items()}
+    loss = {
+        name: np.abs(counts.values - run.at_any_horizon(counts.days)) for name, run in runs.items()
+    }
     result.effects["baseline", FAIR] = saving(loss["pooled"], loss["profile"])
     result.effects["last-week", FAIR] = saving(loss["pooled"], loss["last-week"])
     y = mask_like(counts.values, *holidays.values())

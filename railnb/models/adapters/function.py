@@ -41,7 +41,7 @@ class Function(Calibrated):
             mean[row, chosen[row]] = made
         gappy = np.flatnonzero(np.isnan(counts.flat[:, : origins[-1]]).any(axis=1))
         note = "its gaps were filled from earlier counts before the function saw them"
-        return Means(mean, [(row, note) for row in gappy])
+        return Means(mean, [(int(row), note) for row in gappy])
 
     def _one_series(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
         """A gap takes its slot's count on the latest day with one, else the count before, or 0."""

@@ -14,7 +14,7 @@ from railnb.models.base import targets
 from railnb.models.pooled.crowds import Crowds
 from railnb.models.pooled.day_totals import EACH_YEAR, DayTotals
 from railnb.models.pooled.earlier_years import years_back
-from railnb.models.profile import profile, weighted_mean
+from railnb.models.profile import weighted_mean
 
 SHAPE_HALF_LIFE = 14  # days
 SMOOTHING_MINUTES = 30
@@ -90,7 +90,7 @@ class DaysAhead:
     def forecast(self, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
         """[series, origin, horizon], and the relative size of error to expect.
 
-        Until a weekday has been seen, the profile stands in for it.
+        Until a weekday has been seen, its forecast is NaN.
         """
         counts = self.counts
         day, slot = np.divmod(targets(counts, origins, horizon), counts.per_day)
@@ -99,12 +99,6 @@ class DaysAhead:
         made, unusual = self.whole_days(*np.divmod(cases, len(counts.days)))
         case = case.reshape(day.shape)
         mean = made[:, case, slot]
-        early = np.isnan(mean).any(axis=(0, 2))
-        rows = np.flatnonzero(np.isnan(mean).any(axis=(1, 2)))
-        if len(rows):
-            part = np.ix_(rows, np.flatnonzero(early))
-            stand_in = profile(counts.take(rows), origins[early], horizon)
-            mean[part] = np.where(np.isnan(mean[part]), stand_in, mean[part])
         for column, origin in enumerate(origins if len(self.crowds.events) else ()):
             morning = origin - origin % counts.per_day
             mean[:, column] += self.crowds.expected(morning, origin, origin + horizon)

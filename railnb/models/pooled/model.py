@@ -8,12 +8,13 @@ import numpy as np
 from railnb.data.city import City
 from railnb.data.counts import Counts
 from railnb.models import calibrated
-from railnb.models.base import Forecast, Forecaster, needs_days, require, targets
+from railnb.models.base import Forecast, Forecaster, Notes, needs_days, require, targets
 from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.models.pooled.lulls import through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Signals
+from railnb.models.profile import profile
 
 MIN_TRAINING_DAYS = 3
 NEAR_MINUTES, FAR_MINUTES = 60, 420
@@ -117,7 +118,10 @@ class Pooled(Forecaster):
     def far(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
         trials = calibrated.trial_origins(ahead.counts, origins[0], horizon, FAR_TRIAL_CELLS)
         mean, spread = ahead.forecast(np.r_[trials, origins], horizon)
-        return _with_interval(ahead.city, trials, origins, mean, spread)
+        notes = _fill_from_profile(mean, ahead.city.counts, np.r_[trials, origins], len(trials))
+        result = _with_interval(ahead.city, trials, origins, mean, spread)
+        result.notes += notes
+        return result
 
     def near(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
         counts = ahead.city.counts
@@ -127,6 +131,26 @@ class Pooled(Forecaster):
         trials = trials[trials > cut]
         mean, spread = self.fit(signals, horizon).forecast(np.r_[trials, origins] - cut, horizon)
         return _with_interval(ahead.city, trials, origins, mean, spread)
+
+
+def _fill_from_profile(mean: np.ndarray, counts: Counts, origins: np.ndarray, trials: int) -> Notes:
+    """Only the series and origins with a gap are worth the profile's time."""
+    gaps = np.isnan(mean).any(axis=2)
+    rows, columns = np.flatnonzero(gaps.any(axis=1)), np.flatnonzero(gaps.any(axis=0))
+    if not len(rows):
+        return []
+    part, usual = (
+        mean[np.ix_(rows, columns)],
+        profile(counts.take(rows), origins[columns], mean.shape[2]),
+    )
+    notes = calibrated.fill(
+        part,
+        usual,
+        columns[:, None] >= trials,
+        "some days are of a kind that it has not had; used the profile there",
+    )
+    mean[np.ix_(rows, columns)] = part
+    return [(rows[row], note) for row, note in notes]
 
 
 def _with_interval(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import inv
 
-from railnb.models.pooled.signals import Signals
+from railnb.models.pooled.signals import Signals, earlier
 
 INPUT_SERIES = 200
 TRAINING_DAYS, TRAINING_STEPS = 14, (1500, 3000)  # two weeks, within these limits
@@ -17,8 +17,7 @@ def recent_state(signals: Signals, lags: int) -> np.ndarray:
     """[t, input]: the busiest series' last residuals. Older and smaller ones count for less."""
     size = np.nan_to_num(signals.profile[:, : signals.train_steps]).sum(axis=1)
     busiest = np.argsort(-size, kind="stable")[:INPUT_SERIES]
-    z, steps = signals.z[busiest], signals.z.shape[1]
-    inputs = [(1 - lag / 10) * np.pad(z, ((0, 0), (lag, 0)))[:, :steps] for lag in range(lags)]
+    inputs = [(1 - lag / 10) * earlier(signals.z[busiest], lag) for lag in range(lags)]
     if "last finer slot" in signals.recent:
         inputs.append(signals.recent["last finer slot"][busiest])
     stress = signals.scale[busiest] ** 0.3

@@ -31,6 +31,11 @@ def smoothed(x: np.ndarray, half_life: float) -> np.ndarray:
     return np.asarray(lfilter([1 - decay], [1, -decay], x)).astype(np.float32)
 
 
+def earlier(x: np.ndarray, lag: int) -> np.ndarray:
+    """x [series, step] as it was so many steps before, and 0 before the first."""
+    return np.pad(x, ((0, 0), (lag, 0)))[:, : x.shape[1]]
+
+
 def ratio(excess: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """(y - p) / (p + 3): a few passengers say little."""
     return np.asarray(excess / (usual + 3))
@@ -100,8 +105,8 @@ class Signals:
             .astype(int)
         )
         similar = weights > 1e-6 * weights.max(axis=1, keepdims=True)
-        earlier = similar & (days < days[:, None])
-        latest = earlier & (np.cumsum(earlier[:, ::-1], axis=1)[:, ::-1] == 1)
+        before = similar & (days < days[:, None])
+        latest = before & (np.cumsum(before[:, ::-1], axis=1)[:, ::-1] == 1)
         medians = np.full(counts.values.shape, np.nan, np.float32)
         for day in days:
             if len(
@@ -117,7 +122,7 @@ class Signals:
             "last similar day": weighted_mean(counts.values, 1.0 * latest),
             "same weekday": weighted_mean(counts.values, weights * similar * (apart % 7 == 0)),
             "recent days": weighted_mean(
-                counts.values, earlier * 0.5 ** (np.minimum(apart, 60) / 2)
+                counts.values, before * 0.5 ** (np.minimum(apart, 60) / 2)
             ),
             "days ahead": self.days_ahead,
             "profile, slot before": padded[..., :-2],
@@ -157,11 +162,7 @@ class Signals:
 
     @cached_property
     def recent(self) -> dict[str, np.ndarray]:
-        z = self.z
-        found = {
-            f"residual, {lag + 1} back": np.pad(z, ((0, 0), (lag, 0)))[:, : z.shape[1]]
-            for lag in range(4)
-        }
+        found = {f"residual, {lag + 1} back": earlier(self.z, lag) for lag in range(4)}
         found |= {
             f"{name}, last slot": self.known_ahead[name]
             for name in ("last similar day", "same weekday", "median of similar days", "days ahead")
