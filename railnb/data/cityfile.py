@@ -134,6 +134,7 @@ class Table(Section):
     columns: Columns = Columns()
     encoding: str | None = None
     sheets: Texts = []
+    skip_sheets: Texts = []
     header: bool = True
     header_rows: int = Field(default=1, ge=1, le=2)
     direction: Direction = "in"

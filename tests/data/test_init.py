@@ -312,3 +312,49 @@ def test_an_export_on_another_drive(tmp_path, monkeypatch):
         patch.setattr(os.path, "relpath", no_way)
         railnb.init([tmp_path / "a.csv"], tmp_path / "city.yml")
     assert cells(railnb.load(tmp_path / "city.yml")) == as_dict(HOURLY)
+
+
+def write_workbook(path, **sheets):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"note": ["Counts by gate"]}).to_excel(book, sheet_name="Sheet9", index=False)
+        for name, frame in sheets.items():
+            frame.to_excel(book, sheet_name=name, index=False)
+
+
+WEEKS = [LONG[(TIME.day - 11) // 5 == part] for part in range(3)]
+
+
+def test_a_sheet_that_is_added_beside_a_page_of_notes_is_read(tmp_path):
+    write_workbook(path := tmp_path / "a.xlsx", early=WEEKS[0])
+    through_init(tmp_path, [path])
+    write_workbook(path, early=WEEKS[0], middle=WEEKS[1], Sheet10=WEEKS[2])
+    assert cells(railnb.load(tmp_path / "city.yml")) == as_dict(HOURLY)
+
+
+def test_a_sheet_that_is_added_to_two_tables_joins_its_like_or_is_refused(tmp_path):
+    def sheets(weeks):
+        return {f"{side} {i}": WEEKS[i] for side in ("Entries", "Exits") for i in range(weeks)}
+
+    write_workbook(path := tmp_path / "a.xlsx", **sheets(2))
+    through_init(tmp_path, [path])
+    write_workbook(path, **sheets(3), Blank=pd.DataFrame())
+    everyone = LONG["count"].sum()
+    assert totals(railnb.load(tmp_path / "city.yml")) == {"in": everyone, "out": everyone}
+    write_workbook(path, **sheets(2), Latest=WEEKS[2])
+    with pytest.raises(railnb.InputError, match="a sheet 'Latest' that the city file does not"):
+        railnb.load(tmp_path / "city.yml")
+
+
+@pytest.mark.parametrize("header", ["", "#", "No.", "Unnamed: 0", "序号"])
+def test_a_tap_that_is_repeated_under_a_new_row_number_counts_once(tmp_path, header):
+    taps = pd.concat([taps_of(RIDES), taps_of(RIDES)[100:150]], ignore_index=True)
+    city = read(tmp_path, taps.rename_axis(header), index=True)
+    assert totals(city) == {"in": len(RIDES), "out": len(RIDES)}
+
+
+@pytest.mark.parametrize("name", ["Holiday", "Min", "Key"])
+def test_a_station_with_the_name_of_a_label_is_asked_about(tmp_path, name):
+    frame = wide(LONG).rename(columns={"S1": name}).assign(Year=2024).reset_index()
+    city = read(tmp_path, frame, {"ignore: FILL_IN": "ignore: [Year]"})
+    assert totals(city) == {"in": LONG["count"].sum()}
+    assert f"# Is {name} a station?" in (tmp_path / "city.yml").read_text()

@@ -14,6 +14,7 @@ from railnb.errors import InputError
 
 COUNT_SENSES = ("", "count", "total")
 LABELS = (*TIME_ROLES, "id", "other")  # numbers that are no counts
+STATION_LIKE = 0.5  # correlation with the sum of the stations
 
 
 def describe(draft: Draft) -> None:
@@ -164,5 +165,17 @@ def _finish_counts(draft: Draft) -> None:
     if draft.counted:
         by_station = draft.keys["layout"] == "wide-stations"  # where one may be blank so far
         draft.set("ignore", [c.name for c in draft.free() if c.variety or not by_station])
+        if by_station:
+            _ask_about_labels(draft)
         sided = all(split_side(c.name)[1] or " | " in c.name for c in counted)
         draft.set("directions_in_headers", sided and not draft.role("direction"))
+
+
+def _ask_about_labels(draft: Draft) -> None:
+    """A station may be called Holiday. If such a column rises and falls with the others, ask."""
+    whole = sum(column.numbers.fillna(0) for column in draft.counted)
+    labels = [c for c in draft.free() if c.countable and c.sense in LABELS and c.variety > 12]
+    if likely := [c.name for c in labels if c.numbers.corr(whole) > STATION_LIKE]:
+        ignored = draft.keys["ignore"]
+        answers = [[name for name in ignored if name not in likely], ignored]
+        draft.settle(f"Is {likely[0]} a station?", [{"ignore": each} for each in answers])

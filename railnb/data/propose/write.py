@@ -8,7 +8,13 @@ from railnb.data.cityfile import QUESTION
 from railnb.data.overview import at_a_glance, dropped
 from railnb.data.propose import trial
 from railnb.data.propose.draft import Draft, Keys
-from railnb.data.propose.groups import file_names, side_in_name, tables_of
+from railnb.data.propose.groups import (
+    file_names,
+    sheet_names,
+    sheets_beside,
+    side_in_name,
+    tables_of,
+)
 from railnb.data.propose.layout import describe
 from railnb.data.read.files import find_files, open_sheets
 from railnb.data.read.repeated_counts import Clash
@@ -69,6 +75,7 @@ def init(files: Sequence[str | Path], output: str | Path) -> Proposal:
         drafts += found
     if not drafts:
         raise InputError(" ".join(notes))
+    _allow_for_new_sheets(drafts, sheets)
     if len(drafts) > 1:
         result = trial.attempt([draft.supposing() for draft in drafts], folder)
     unused = dict.fromkeys(column.name for draft in drafts for column in draft.free())
@@ -89,8 +96,8 @@ def _draft(own: list[Sheet], every: list[Sheet], given: list[str], home: Path, a
     describe(draft := Draft(own))
     first, side = draft.first, side_in_name(draft.first)
     draft.keys["files"] = file_names(own, given, home)
-    if any(sheet.path == mine.path for sheet in every if sheet not in own for mine in own):
-        draft.keys["sheets"] = list(dict.fromkeys(sheet.worksheet for sheet in own))
+    if others := sheets_beside(own, every):
+        draft.keys["sheets"] = sheet_names(own, others)
     if all(sheet.encoding == first.encoding != "utf-8" for sheet in own):
         draft.set("encoding", first.encoding, "a guess: check the stations' names")
     if first.header_rows != 1:
@@ -102,6 +109,18 @@ def _draft(own: list[Sheet], every: list[Sheet], given: list[str], home: Path, a
         draft.settle(f"Does {first.label} hold entries or exits?", sides)
         draft.comments["direction"] = "by the name" if side else "entries; for exits, write out"
     return draft
+
+
+def _allow_for_new_sheets(drafts: list[Draft], every: list[Sheet]) -> None:
+    """A sheet that is added later is read if it can only be one table's, and is else an error."""
+    read = [sheet for draft in drafts for sheet in draft.sheets]
+    for draft in drafts:
+        others = sheets_beside(draft.sheets, every)
+        taken = [sheet for sheet in others if sheet in read]
+        left_out = dict.fromkeys(sheet.worksheet for sheet in others if sheet not in read)
+        draft.set("skip_sheets", [*sheet_names(taken, draft.sheets), *left_out])
+        if not taken:
+            draft.keys.pop("sheets", None)
 
 
 def _lines(name: str, drafts: list[Draft]) -> list[str]:

@@ -43,13 +43,14 @@ def open_sheets(
     worksheets: Sequence[str] = (),
     header_rows: int | None = None,
     timezone: str | None = None,
+    skip: Sequence[str] = (),
 ) -> list[Sheet]:
     """The header is the first row with all `wanted` names, or else the row above the data."""
     try:
         if path.suffix.lower() in PARQUET:
             sheets = [open_parquet(path, timezone)]
         elif path.suffix.lower() in EXCEL:
-            sheets = _open_workbook(path, wanted, worksheets, header_rows)
+            sheets = _open_workbook(path, wanted, worksheets, skip, header_rows)
         else:
             sheets = [open_delimited(path, path.name, wanted, encoding, header_rows)]
     except (CalamineError, pa.ArrowException, csv.Error, gzip.BadGzipFile, EOFError) as error:
@@ -60,15 +61,24 @@ def open_sheets(
 
 
 def _open_workbook(
-    path: Path, wanted: Sequence[str], worksheets: Sequence[str], header_rows: int | None
+    path: Path,
+    wanted: Sequence[str],
+    worksheets: Sequence[str],
+    skip: Sequence[str],
+    header_rows: int | None,
 ) -> list[Sheet]:
     book, sheets = CalamineWorkbook.from_path(path), []
     names = [name for name in book.sheet_names if not worksheets or is_listed(name, worksheets)]
     if not names:
         raise InputError(f"{path.name} has no sheet '{worksheets[0]}', only {book.sheet_names}.")
-    for name in names:
+    for name in [n for n in book.sheet_names if not is_listed(n, skip)] if skip else names:
         merged = path.suffix.lower() != ".ods"
         if rows := worksheet_rows(book.get_sheet_by_name(name, load_merged_cells=merged)):
+            if name not in names:
+                raise InputError(
+                    f"{path.name} has a sheet '{name}' that the city file does not know. "
+                    "Add it to `sheets:` or to `skip_sheets:`."
+                )
             label = f"{path.name}, sheet {name}"
             sheet = open_delimited(write_rows(rows), label, wanted, "utf-8", header_rows)
             sheets.append(replace(sheet, worksheet=name, encoding=None))

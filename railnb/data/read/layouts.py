@@ -24,7 +24,14 @@ def open_table(table: Table, paths: list[Path], timezone: str | None) -> tuple[T
         sheets = [_wide(_hdf5(path), path.name, timezone) for path in paths]
     else:
         height = table.header_rows if table.header and table.layout != "grid" else 0
-        options = (table.headers(), table.encoding, table.sheets, height, timezone)
+        options = (
+            table.headers(),
+            table.encoding,
+            table.sheets,
+            height,
+            timezone,
+            table.skip_sheets,
+        )
         sheets = [sheet for path in paths for sheet in open_sheets(path, *options)]
         found = [sheet.worksheet for sheet in sheets if sheet.worksheet]
         absent = [name for name in table.sheets if not any(is_listed(f, [name]) for f in found)]

@@ -12,6 +12,7 @@ from railnb.data.sql import literal, one_of
 from railnb.errors import Ambiguous, InputError
 
 NO_CARD = ("", "-", "NaN", "nan", "NULL", "null", "N/A", "n/a")
+ROW_NUMBERS = ("#", "no", "no.", "row", "rownumber", "index", "unnamed:0", "序号", "序號")
 Roles = dict[str, str]  # SQL for each role
 
 
@@ -78,12 +79,18 @@ def _flags(sheet: Sheet, table: Table, cell: Roles) -> Roles:
         "extra": "extra",
     }
     if table.layout in RECORD_LAYOUTS:
-        whole_row = f"hash({', '.join(f'c{i}' for i in by_name)})"
+        numbered = _has_row_numbers(sheet) and "c0" not in cell.values()
+        whole_row = f"hash({', '.join(f'c{i}' for i in by_name if i or not numbered)})"
         flags["fingerprint"] = (
             f"CASE WHEN {_is_card(cell.get('card', 'NULL'))} THEN {whole_row} END"
         )
         flags["lone"] = " AND ".join(f"{c} IS NULL" for c in cell.values() if c != "c0") or "true"
     return flags
+
+
+def _has_row_numbers(sheet: Sheet) -> bool:
+    """In its first column. They do not make a repeated record a new one."""
+    return 0 in sheet.blank_headers or spelling.header_key(sheet.names[0]) in ROW_NUMBERS
 
 
 def _number(sheet: Sheet, column: str) -> str:
