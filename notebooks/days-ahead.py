@@ -214,7 +214,8 @@ if not parts["season"].any():
 # The total is spread over the day by each slot's share. Shares are averaged over recent days of
 # the same type, since many days have little noise. They are then bent smoothly towards those of
 # the same weekday, which knows that Friday evenings run late. For a holiday, earlier holidays
-# count most.
+# count most. A count far above those of the last three such weekdays is cut down first, or one
+# concert would be forecast again a week later.
 #
 # With a share $a_k$ for slot $k$ and an event's crowd $c$, the forecast is
 #

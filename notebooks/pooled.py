@@ -280,6 +280,9 @@ page.judge(
 #   cities.
 # - The network learns from the last 16 weeks, and serves only the first hours ahead. Further on,
 #   and on daily totals, `pooled` is the forecast of [Days ahead](days-ahead.ipynb).
+# - The network never trains on a strike or a typhoon, so it is not trusted in one. Once the flow
+#   has fallen under 40% of the usual, for hours or in the whole network, a plain rule takes over:
+#   the rest of the day keeps the level that it has reached.
 # - Where counts are very small, most of the error is counting noise, and no model gains much on
 #   the profile.
 # - The [benchmarks](../book/performance.md) compare it with published models, and say which

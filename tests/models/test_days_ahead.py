@@ -190,8 +190,18 @@ def test_a_night_on_which_a_shut_metro_ran_does_not_rule_later_nights():
 def test_a_first_shutdown_is_followed_within_the_day_and_forgotten_after_it(shut, known_after):
     city, rate = weekly("2024-03-04", "2024-04-10", series=6, slots=18)
     city.counts.values[shut, 29] = 0  # a Tuesday
-    made = railnb.backtest(city, "pooled", "2024-04-01", horizon=2).on(city.counts.days[28:], 2)
-    share = made[0] / rate[0, 28:]
+    run = railnb.backtest(city, "pooled", "2024-04-01", horizon=2)
+    share = run.on(city.counts.days[28:], 2)[0] / rate[0, 28:]
+    noted = run.notes.station[run.notes.note.str.contains("under 40%")]
+    assert list(noted) == list(city.counts.series.station[shut])
     assert share[1, known_after:].max() < 0.25
     assert share[2] == pytest.approx(1, abs=0.2)
     assert share[8] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("weeks", "low", "high"), [([34], 0.9, 1.15), ([20, 27, 34], 1.6, 4)])
+def test_a_crowd_that_nobody_listed_comes_back_only_if_it_has_before(weeks, low, high):
+    city, rate = weekly("2024-03-04", "2024-04-08", series=1)
+    city.counts.values[0, weeks, 12] *= 4  # on Sundays
+    made = railnb.forecast(city, horizon="7d").set_index("time").forecast
+    assert low < made["2024-04-14 18:00"] / rate[0, 34, 12] < high

@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from railnb.data.city import City
 from railnb.data.counts import Counts
 from railnb.data.learnable import day_totals, on_every_date
+from railnb.gaps import shifted
 from railnb.models.base import targets
 from railnb.models.pooled.crowds import Crowds
 from railnb.models.pooled.day_totals import EACH_YEAR, DayTotals
@@ -18,6 +19,7 @@ from railnb.models.profile import weighted_mean
 
 SHAPE_HALF_LIFE = 14  # days
 SMOOTHING_MINUTES = 30
+SPIKE, SPIKE_WEEKS = 1.2, 3
 BATCH_CELLS = 8_000_000
 
 
@@ -38,6 +40,23 @@ class DaysAhead:
         counts = self.counts
         dates = pd.date_range(counts.days[0], counts.days[-1])
         return DayTotals(on_every_date(day_totals(counts), counts), dates, counts.calendar)
+
+    @cached_property
+    def without_spikes(self) -> np.ndarray:
+        """y <= 1.2 m + 3 sqrt(m + 1), with m the slot's highest on the last three such weekdays.
+
+        So an event that nobody listed does not come back a week later. A holiday keeps its shape.
+        """
+        counts, values = self.counts, self.counts.values.copy()
+        plain = ~counts.calendar.festive(counts.days)
+        for weekday in np.unique(counts.like_weekday):
+            days = np.flatnonzero(counts.like_weekday == weekday)
+            before = shifted(values[:, days].swapaxes(1, 2), range(1, SPIKE_WEEKS + 1))
+            highest = np.fmax.reduce(before).swapaxes(1, 2)
+            limit = SPIKE * highest + 3 * np.sqrt(highest + 1)
+            judged = plain[days, None] & (np.isfinite(before).sum(axis=0) > 1).swapaxes(1, 2)
+            values[:, days] = np.minimum(values[:, days], np.where(judged, limit, np.inf))
+        return values
 
     def shape_weights(self, today: np.ndarray, day: np.ndarray, other: float) -> np.ndarray:
         """[case, earlier day]: recent days, and this day or holiday in earlier years.
@@ -67,7 +86,7 @@ class DaysAhead:
         """
         counts = self.counts
         weights = [self.shape_weights(today, day, other) for other in (0.03, 1)]
-        both = weighted_mean(counts.values, np.concatenate(weights))
+        both = weighted_mean(self.without_spikes, np.concatenate(weights))
         smooth = gaussian_filter1d(np.nan_to_num(both), SMOOTHING_MINUTES / counts.slot, axis=2)
         weekday, day_type = np.split(smooth + counts.slot, 2, axis=1)  # small counts bend less
         typical = both[:, len(day) :] * weekday / day_type

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from railnb.models.base import Notes
 from railnb.models.pooled.signals import Signals, ratio
 
 LULL = 0.4  # of the usual flow
@@ -44,3 +45,11 @@ def through_lulls(
     level, per_day = signals.lulls[:, origins - 1, None], signals.counts.per_day
     same_day = steps // per_day == (origins[:, None] - 1) // per_day
     return np.where(np.isfinite(level) & same_day, level * signals.profile[:, steps], mean)
+
+
+def on_lulls(signals: Signals, origins: np.ndarray) -> Notes:
+    if signals.lulls is None:
+        return []
+    rows = np.flatnonzero(np.isfinite(signals.lulls[:, origins - 1]).any(axis=1))
+    note = f"flow fell under {LULL:.0%} of the usual; the next hours were taken to stay that low"
+    return [(int(row), note) for row in rows]

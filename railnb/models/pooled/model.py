@@ -10,7 +10,7 @@ from railnb.data.counts import Counts
 from railnb.models import calibrated
 from railnb.models.base import Forecast, Forecaster, Notes, needs_days, require, targets
 from railnb.models.pooled.days_ahead import DaysAhead
-from railnb.models.pooled.lulls import through_lulls, without_lulls
+from railnb.models.pooled.lulls import on_lulls, through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Signals
@@ -130,7 +130,9 @@ class Pooled(Forecaster):
         trials = calibrated.trial_origins(counts, origins[0], horizon, NEAR_TRIAL_CELLS)
         trials = trials[trials > cut]
         mean, spread = self.fit(signals, horizon).forecast(np.r_[trials, origins] - cut, horizon)
-        return _with_interval(ahead.city, trials, origins, mean, spread)
+        result = _with_interval(ahead.city, trials, origins, mean, spread)
+        result.notes += on_lulls(signals, origins - cut)
+        return result
 
 
 def _fill_from_profile(mean: np.ndarray, counts: Counts, origins: np.ndarray, trials: int) -> Notes:
