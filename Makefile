@@ -16,7 +16,7 @@ audit: $(READY)
 	$(BIN)/railnb audit -o _build/audit
 
 test: $(READY)
-	$(ONE_THREAD) $(BIN)/pytest -n auto --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest -n auto --dist loadgroup
 
 test-browser: $(READY)
 	$(BIN)/pytest -n auto tests/browser/test_pages.py
@@ -27,7 +27,7 @@ test-peers: .peers/.railnb
 test-oldest: | $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) .oldest
 	$(UV) pip install --quiet --python .oldest --resolution lowest-direct -e . --group dev
-	$(ONE_THREAD) .oldest/bin/pytest -n auto --dist loadfile
+	$(ONE_THREAD) .oldest/bin/pytest -n auto --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .

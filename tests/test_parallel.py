@@ -117,7 +117,8 @@ def test_a_cluster_even_when_a_worker_is_killed_midway(cluster, plain):
     assert killed.is_set()
 
 
-def test_an_unreachable_scheduler():
+def test_an_unreachable_scheduler(monkeypatch):
+    monkeypatch.setattr("railnb.parallel.CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -26,6 +26,7 @@ from railnb import cli
 from railnb.publish import notebooks, site
 from railnb.resources import ROOT
 
+pytestmark = pytest.mark.xdist_group("one book")
 NAME = "=<img src=x onerror=alert(1)> {doc}`x` $a$ | 'b\" 城"
 STATIONS = ("=SUM(A1)", "<script>a</script>", "$x^$ | {ref}`y`", "O'Hare\"); --", "西直门")
 RIDES = trips(pd.date_range("2024-03-04", periods=21), 200, stations=STATIONS)

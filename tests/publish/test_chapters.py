@@ -75,7 +75,12 @@ OTHER |= {
 
 
 @pytest.mark.parametrize(
-    ("chapter", "key"), [(c.name, key) for c in on_cities() for key in notebooks.defaults(c.name)]
+    ("chapter", "key"),
+    [
+        pytest.param(c.name, key, marks=pytest.mark.xdist_group(c.name))  # one run by default
+        for c in on_cities()
+        for key in notebooks.defaults(c.name)
+    ],
 )
 def test_each_parameter_changes_the_run(chapter, key):
     value = "2024-03-14" if (chapter, key) == ("cloud", "test_from") else OTHER[key]

@@ -1,5 +1,6 @@
 """What a sheet's rows are: a layout that we know, records, or counts."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from railnb.errors import InputError
 
 COUNT_SENSES = ("", "count", "total")
 LABELS = (*TIME_ROLES, "id", "other")  # numbers that are no counts
+AVERAGES = r"(?i)average|avg|mean|median"
 STATION_LIKE = 0.5  # correlation with the sum of the stations
 
 
@@ -175,6 +177,7 @@ def _ask_about_labels(draft: Draft) -> None:
     """A station may be called Holiday. If such a column rises and falls with the others, ask."""
     whole = sum(column.numbers.fillna(0) for column in draft.counted)
     labels = [c for c in draft.free() if c.countable and c.sense in LABELS and c.variety > 12]
+    labels = [c for c in labels if not re.search(AVERAGES, c.name)]
     if likely := [c.name for c in labels if c.numbers.corr(whole) > STATION_LIKE]:
         ignored = draft.keys["ignore"]
         answers = [[name for name in ignored if name not in likely], ignored]

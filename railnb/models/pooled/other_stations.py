@@ -47,6 +47,8 @@ def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray
     influence = np.array(
         [kernel[rows[d]] @ precision[:, d] @ inv(precision[np.ix_(d, d)]) for d in days]
     )
+    # The inverses needed double precision. The products do not, and take half the time without.
+    kernel, precision, influence = (m.astype(np.float32) for m in (kernel, precision, influence))
     forecasts = np.zeros((min(horizon, REACH), *z.shape), np.float32)
     for h, forecast in enumerate(forecasts):
         dual = precision @ np.pad(z[:, :train], ((0, 0), (0, h + 1)))[:, rows + h + 1].T
