@@ -21,6 +21,7 @@ OUTCOMES = [
     "kept: trip",
 ]
 WHOLE = OUTCOMES.index("kept: trip")
+USABLE = ""  # the rule of a row that none drops
 SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
 
 
@@ -42,27 +43,30 @@ def _to_trips(tables: list[Rows], records: list[Records], connection: Connection
         CREATE TYPE side AS ENUM ('in', 'out');
         CREATE TYPE place AS ENUM (
             SELECT DISTINCT coalesce(name, '') FROM ({names} UNION ALL SELECT '') ORDER BY 1)""")
-    _mark_stray_dates(connection, f"({queries})", tables[0].label)
+    by_rule = _mark_stray_dates(connection, f"({queries})", tables[0].label)
     usable = "(FROM records WHERE rule IS NULL)"
     if any(rows.table.duplicates == "drop" for rows in tables):
-        usable = _without_duplicates(connection, usable)
+        usable = _without_duplicates(connection, usable, by_rule[USABLE])
     are_taps = any(rows.table.columns.direction for rows in tables)
     plain = f"SELECT {TRIP_COLUMNS}, false AS stray, false AS merged FROM {usable}"
     path = _write_trips(connection, _pair(usable) if are_taps else plain)
-    return Trips(path, _ledger(connection, path))
+    return Trips(path, _ledger(connection, path, by_rule))
 
 
-def _mark_stray_dates(connection: Connection, records: str, label: str) -> None:
-    """Make the view `records`, in which `rule` says why a row is dropped."""
+def _mark_stray_dates(connection: Connection, records: str, label: str) -> pd.Series:
+    """Make the view `records`, in which `rule` says why a row is dropped. Returns rows by rule."""
     day = "time::DATE - DATE '1970-01-01'"
-    by_day = f"SELECT {day} AS day, count(*) AS n FROM {records} WHERE rule IS NULL GROUP BY 1"
-    if (rows := connection.sql(by_day).df().set_index("day").n.sort_index()).empty:
+    by_day = f"SELECT rule, {day} AS day, count(*) AS n FROM {records} GROUP BY 1, 2"
+    rows = connection.sql(f"FROM ({by_day}) SELECT coalesce(rule, '{USABLE}') AS rule, day, n").df()
+    if (usable := rows[rows.rule == USABLE].astype({"day": int})).empty:
         raise Unsupported(f"{label} has no record with a personal card id.")
+    strays = stray_days(usable.set_index("day").n.sort_index()).tolist()
+    rows.loc[usable.index[usable.day.isin(strays)], "rule"] = "stray date"
     connection.execute(f"""
         CREATE VIEW records AS SELECT * REPLACE (coalesce(rule, CASE
-            WHEN list_contains({stray_days(rows).tolist()}::BIGINT[], {day})
-            THEN 'stray date' END) AS rule)
+            WHEN list_contains({strays}::BIGINT[], {day}) THEN 'stray date' END) AS rule)
         FROM {records}""")
+    return rows.groupby("rule").n.sum()
 
 
 def _write_trips(connection: Connection, trips: str) -> Path:
@@ -77,21 +81,16 @@ def _write_trips(connection: Connection, trips: str) -> Path:
     )
 
 
-def _ledger(connection: Connection, trips: Path) -> pd.DataFrame:
-    ledger = connection.sql(f"""
-        WITH rules AS MATERIALIZED (SELECT rule, count(*) AS n FROM records GROUP BY 1),
-        outcomes AS (FROM {file_literal(trips)}),
-        used AS MATERIALIZED (
-            SELECT {OUTCOMES}[outcome + 1], count(*) AS n FROM outcomes GROUP BY outcome
-            UNION ALL SELECT 'merged: exit of a trip', count(*) FROM outcomes WHERE merged)
-        SELECT 'read' AS outcome, sum(n)::BIGINT AS rows FROM rules
-        UNION ALL SELECT 'dropped: ' || rule, n FROM rules WHERE rule IS NOT NULL
-        UNION ALL FROM used
-        UNION ALL SELECT 'dropped: duplicate row',
-            (SELECT n FROM rules WHERE rule IS NULL) - (SELECT sum(n)::BIGINT FROM used)
-        """).df()
-    ledger = ledger.groupby("outcome", as_index=False).sum()[::-1]
-    return ledger[ledger.rows > 0].reset_index(drop=True)
+def _ledger(connection: Connection, trips: Path, by_rule: pd.Series) -> pd.DataFrame:
+    outcomes = f"SELECT outcome, count(*), count_if(merged) FROM {file_literal(trips)} GROUP BY 1"
+    found = connection.sql(outcomes).fetchall()
+    used = {OUTCOMES[outcome]: rows for outcome, rows, _ in found}
+    used["merged: exit of a trip"] = sum(merged or 0 for _, _, merged in found)
+    dropped = by_rule.drop(USABLE).add_prefix("dropped: ").to_dict()
+    repeated = by_rule[USABLE] - sum(used.values())
+    dropped["dropped: duplicate row"] = dropped.get("dropped: duplicate row", 0) + repeated
+    lines = sorted(({"read": by_rule.sum()} | used | dropped).items(), reverse=True)
+    return pd.DataFrame([line for line in lines if line[1] > 0], columns=["outcome", "rows"])
 
 
 def _named_records(anonymous: bool, rows: Rows, connection: Connection) -> Records:
@@ -123,10 +122,9 @@ def _named_records(anonymous: bool, rows: Rows, connection: Connection) -> Recor
     )
 
 
-def _register_repeated(connection: Connection, relation: str) -> int:
+def _register_repeated(connection: Connection, relation: str, rows: int) -> int:
     """Make the table `repeated`, of fingerprints that occur more than once. Returns how many."""
-    parts = connection.sql(f"SELECT count(*) FROM {relation}").fetchall()[0][0] // SORT_ROWS + 1
-    found = []
+    parts, found = rows // SORT_ROWS + 1, []
     for part in range(parts):
         query = f"SELECT fingerprint FROM {relation} WHERE fingerprint % {parts} = {part}"
         ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
@@ -136,9 +134,9 @@ def _register_repeated(connection: Connection, relation: str) -> int:
     return sum(map(len, found))
 
 
-def _without_duplicates(connection: Connection, usable: str) -> str:
+def _without_duplicates(connection: Connection, usable: str, rows: int) -> str:
     """Only the few repeated rows go through DISTINCT."""
-    if not _register_repeated(connection, usable):
+    if not _register_repeated(connection, usable, rows):
         return usable
     return f"""(FROM {usable} ANTI JOIN repeated USING (fingerprint)
         UNION ALL SELECT DISTINCT * FROM {usable} SEMI JOIN repeated USING (fingerprint))"""
