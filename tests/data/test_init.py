@@ -345,10 +345,11 @@ def test_a_sheet_that_is_added_to_two_tables_joins_its_like_or_is_refused(tmp_pa
         railnb.load(tmp_path / "city.yml")
 
 
-@pytest.mark.parametrize("header", ["", "#", "No.", "Unnamed: 0", "序号"])
-def test_a_tap_that_is_repeated_under_a_new_row_number_counts_once(tmp_path, header):
+@pytest.mark.parametrize(("header", "place"), [("", 0), ("#", 0), ("No.", 2), ("序号", 4)])
+def test_a_tap_that_is_repeated_under_a_new_row_number_counts_once(tmp_path, header, place):
     taps = pd.concat([taps_of(RIDES), taps_of(RIDES)[100:150]], ignore_index=True)
-    city = read(tmp_path, taps.rename_axis(header), index=True)
+    taps.insert(place, header, taps.index)
+    city = read(tmp_path, taps)
     assert totals(city) == {"in": len(RIDES), "out": len(RIDES)}
 
 
@@ -358,3 +359,9 @@ def test_a_station_with_the_name_of_a_label_is_asked_about(tmp_path, name):
     city = read(tmp_path, frame, {"ignore: FILL_IN": "ignore: [Year]"})
     assert totals(city) == {"in": LONG["count"].sum()}
     assert f"# Is {name} a station?" in (tmp_path / "city.yml").read_text()
+
+
+def test_a_row_of_totals_does_not_make_the_weather_look_like_a_station(tmp_path):
+    frame = wide(LONG).assign(Temperature=lambda rows: np.arange(len(rows)) // 16)
+    frame.loc["Total"] = frame.sum()
+    assert cells(read(tmp_path, frame, index=True)) == as_dict(HOURLY)

@@ -16,7 +16,7 @@ from railnb.errors import InputError
 COUNT_SENSES = ("", "count", "total")
 LABELS = (*TIME_ROLES, "id", "other")  # numbers that are no counts
 AVERAGES = r"(?i)average|avg|mean|median"
-STATION_LIKE = 0.5  # correlation with the sum of the stations
+STATION_LIKE = 0.5  # rank correlation with the sum of the stations
 
 
 def describe(draft: Draft) -> None:
@@ -175,10 +175,10 @@ def _finish_counts(draft: Draft) -> None:
 
 def _ask_about_labels(draft: Draft) -> None:
     """A station may be called Holiday. If such a column rises and falls with the others, ask."""
-    whole = sum(column.numbers.fillna(0) for column in draft.counted)
+    whole = pd.concat([column.numbers for column in draft.counted], axis=1).sum(axis=1)
     labels = [c for c in draft.free() if c.countable and c.sense in LABELS and c.variety > 12]
     labels = [c for c in labels if not re.search(AVERAGES, c.name)]
-    if likely := [c.name for c in labels if c.numbers.corr(whole) > STATION_LIKE]:
+    if likely := [c.name for c in labels if c.numbers.rank().corr(whole.rank()) > STATION_LIKE]:
         ignored = draft.keys["ignore"]
         answers = [[name for name in ignored if name not in likely], ignored]
         draft.settle(f"Is {likely[0]} a station?", [{"ignore": each} for each in answers])

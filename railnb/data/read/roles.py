@@ -79,18 +79,19 @@ def _flags(sheet: Sheet, table: Table, cell: Roles) -> Roles:
         "extra": "extra",
     }
     if table.layout in RECORD_LAYOUTS:
-        numbered = _has_row_numbers(sheet) and "c0" not in cell.values()
-        whole_row = f"hash({', '.join(f'c{i}' for i in by_name if i or not numbered)})"
-        flags["fingerprint"] = (
-            f"CASE WHEN {_is_card(cell.get('card', 'NULL'))} THEN {whole_row} END"
-        )
+        flags["fingerprint"] = _fingerprint(sheet, cell, by_name)
         flags["lone"] = " AND ".join(f"{c} IS NULL" for c in cell.values() if c != "c0") or "true"
     return flags
 
 
-def _has_row_numbers(sheet: Sheet) -> bool:
-    """In its first column. They do not make a repeated record a new one."""
-    return 0 in sheet.blank_headers or spelling.header_key(sheet.names[0]) in ROW_NUMBERS
+def _fingerprint(sheet: Sheet, cell: Roles, columns: list[int]) -> str:
+    """A hash of each row that names a card. A new row number does not make it a new record."""
+    if "card" not in cell:
+        return "NULL::UBIGINT"
+    numbering = [i for i in columns if spelling.header_key(sheet.names[i]) in ROW_NUMBERS]
+    ignored = {f"c{i}" for i in (*numbering, *sheet.blank_headers)} - {*cell.values()}
+    compared = [f"c{i}" for i in columns if f"c{i}" not in ignored]
+    return f"CASE WHEN {_is_card(cell['card'])} THEN hash({', '.join(compared)}) END"
 
 
 def _number(sheet: Sheet, column: str) -> str:
