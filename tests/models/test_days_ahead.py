@@ -205,3 +205,11 @@ def test_a_crowd_that_nobody_listed_comes_back_only_if_it_has_before(weeks, low,
     city.counts.values[0, weeks, 12] *= 4  # on Sundays
     made = railnb.forecast(city, horizon="7d").set_index("time").forecast
     assert low < made["2024-04-14 18:00"] / rate[0, 34, 12] < high
+
+
+def test_a_station_that_opens_late_on_sundays_is_in_no_lull():
+    city, rate = weekly("2024-03-04", "2024-04-14", series=6, slots=18)
+    city.counts.values[0, 6::7, :9] = 0
+    run = railnb.backtest(city, "pooled", "2024-04-14")
+    assert not run.notes.note.str.contains("under 40%").any()
+    assert run.on(city.counts.days[-1:], 1)[0, 0, 9] > 0.5 * rate[0, -1, 9]

@@ -28,7 +28,8 @@ def without_lulls(signals: Signals) -> Signals:
     lasting = 1 + ratio(*signals.flows["3 h"]) < LULL
     low = (level < LULL) & (lasting | (recent_level(signals, of_network=True) < LULL))
     # The profile mixes Saturdays with Sundays, but the morning's forecast knows which starts late.
-    low &= ~(counts.values >= LULL * signals.days_ahead).reshape(low.shape)
+    morning = signals.days_ahead.reshape(low.shape)
+    low &= ~((counts.flat >= LULL * morning) | (morning < LULL * signals.profile))
     low[:, : signals.train_steps] = False
     if not low.any():
         return signals
