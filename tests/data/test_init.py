@@ -365,3 +365,12 @@ def test_a_row_of_totals_does_not_make_the_weather_look_like_a_station(tmp_path)
     frame = wide(LONG).assign(Temperature=lambda rows: np.arange(len(rows)) // 16)
     frame.loc["Total"] = frame.sum()
     assert cells(read(tmp_path, frame, index=True)) == as_dict(HOURLY)
+
+
+@pytest.mark.parametrize(("answer", "share"), [("keep", 1), ("drop", 0.5)])
+def test_two_rides_on_a_date_with_no_time_are_not_taken_for_duplicates(tmp_path, answer, share):
+    frame = pd.DataFrame({"card": RIDES.card, "date": RIDES.time.dt.date})  # out and back
+    city = read(tmp_path, frame, {"duplicates: FILL_IN": f"duplicates: {answer}"})
+    assert totals(city) == {"in": share * len(RIDES)}
+    with pytest.raises(railnb.InputError, match=f"{len(RIDES) // 2} rows repeat another"):
+        railnb.load(frame.rename(columns={"date": "time"}), slot="1D")

@@ -3,11 +3,12 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from railnb.data.cityfile import MINUTES_A_DAY, RECORD_LAYOUTS, clock_text
 from railnb.data.counts import Counts
-from railnb.data.read.rows import Rows
-from railnb.errors import InputError
+from railnb.data.read.rows import DUPLICATE, Rows
+from railnb.errors import Ambiguous, InputError
 
 TELLING_CELLS = 24
 
@@ -33,6 +34,20 @@ def check_plausible(counts: Counts, rows: Rows) -> None:
     by_slot = np.nansum(counts.values, axis=(0, 1))
     if counts.per_day >= 8 and len(counts.days) > 1 and 200 < 0.95 * by_slot.sum() < by_slot.max():
         raise one_slot_a_day(rows, int(counts.minutes[by_slot.argmax()]))
+
+
+def check_repeats_in_a_day(cells: pd.DataFrame, tables: list[Rows]) -> None:
+    """With no time of day, a card's second ride looks just like a duplicate."""
+    repeats = cells[cells.rule == DUPLICATE]
+    for rows in tables:
+        own = repeats.file.between(rows.first_file, rows.first_file + len(rows.sheets) - 1)
+        if (number := repeats.rows[own].sum()) and "duplicates" not in rows.table.model_fields_set:
+            raise Ambiguous(
+                f"{rows.label}: {number:,} rows repeat another, and have no time of day to tell a "
+                "second ride from a duplicate. Set `duplicates:` to keep or drop in a city file.",
+                "Is a row that repeats another on the same day a second ride (keep)?",
+                [{"duplicates": each} for each in ("keep", "drop")],
+            )
 
 
 def one_slot_a_day(rows: Rows, minute: int) -> InputError:
