@@ -71,7 +71,8 @@ def _open_workbook(
     names = [name for name in book.sheet_names if not worksheets or is_listed(name, worksheets)]
     if not names:
         raise InputError(f"{path.name} has no sheet '{worksheets[0]}', only {book.sheet_names}.")
-    for name in [n for n in book.sheet_names if not is_listed(n, skip)] if skip else names:
+    unskipped = [name for name in book.sheet_names if not is_listed(name, skip)]
+    for name in unskipped if skip else names:
         merged = path.suffix.lower() != ".ods"
         if rows := worksheet_rows(book.get_sheet_by_name(name, load_merged_cells=merged)):
             if name not in names:

@@ -56,8 +56,9 @@ def _to_trips(tables: list[Rows], records: list[Records], connection: Connection
 def _mark_stray_dates(connection: Connection, records: str, label: str) -> pd.Series:
     """Make the view `records`, in which `rule` says why a row is dropped. Returns rows by rule."""
     day = "time::DATE - DATE '1970-01-01'"
-    by_day = f"SELECT rule, {day} AS day, count(*) AS n FROM {records} GROUP BY 1, 2"
-    rows = connection.sql(f"FROM ({by_day}) SELECT coalesce(rule, '{USABLE}') AS rule, day, n").df()
+    rows = connection.sql(f"""
+        SELECT coalesce(rule, '{USABLE}') AS rule, {day} AS day, count(*) AS n
+        FROM {records} GROUP BY 1, 2""").df()
     if (usable := rows[rows.rule == USABLE].astype({"day": int})).empty:
         raise Unsupported(f"{label} has no record with a personal card id.")
     strays = stray_days(usable.set_index("day").n.sort_index()).tolist()

@@ -117,11 +117,10 @@ class Pooled(Forecaster):
 
     def far(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
         trials = calibrated.trial_origins(ahead.counts, origins[0], horizon, FAR_TRIAL_CELLS)
-        mean, spread = ahead.forecast(np.r_[trials, origins], horizon)
-        notes = _fill_from_profile(mean, ahead.city.counts, np.r_[trials, origins], len(trials))
-        result = _with_interval(ahead.city, trials, origins, mean, spread)
-        result.notes += notes
-        return result
+        every = np.r_[trials, origins]
+        mean, spread = ahead.forecast(every, horizon)
+        notes = _fill_from_profile(mean, ahead.city.counts, every, len(trials))
+        return _with_interval(ahead.city, trials, origins, mean, spread, notes)
 
     def near(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
         counts = ahead.city.counts
@@ -130,9 +129,8 @@ class Pooled(Forecaster):
         trials = calibrated.trial_origins(counts, origins[0], horizon, NEAR_TRIAL_CELLS)
         trials = trials[trials > cut]
         mean, spread = self.fit(signals, horizon).forecast(np.r_[trials, origins] - cut, horizon)
-        result = _with_interval(ahead.city, trials, origins, mean, spread)
-        result.notes += on_lulls(signals, origins - cut)
-        return result
+        notes = on_lulls(signals, origins - cut)
+        return _with_interval(ahead.city, trials, origins, mean, spread, notes)
 
 
 def _fill_from_profile(mean: np.ndarray, counts: Counts, origins: np.ndarray, trials: int) -> Notes:
@@ -156,9 +154,14 @@ def _fill_from_profile(mean: np.ndarray, counts: Counts, origins: np.ndarray, tr
 
 
 def _with_interval(
-    city: City, trials: np.ndarray, origins: np.ndarray, mean: np.ndarray, spread: np.ndarray
+    city: City,
+    trials: np.ndarray,
+    origins: np.ndarray,
+    mean: np.ndarray,
+    spread: np.ndarray,
+    notes: Notes,
 ) -> Forecast:
-    notes = calibrated.fill_from_last_value(mean[:, len(trials) :], city.counts, origins)
+    filled = calibrated.fill_from_last_value(mean[:, len(trials) :], city.counts, origins)
     result = calibrated.with_interval(city, np.r_[trials, origins], len(trials), mean, mean, spread)
-    result.notes = notes
+    result.notes = filled + notes
     return result

@@ -17,7 +17,8 @@ def recent_state(signals: Signals, lags: int) -> np.ndarray:
     """[t, input]: the busiest series' last residuals. Older and smaller ones count for less."""
     size = np.nan_to_num(signals.profile[:, : signals.train_steps]).sum(axis=1)
     busiest = np.argsort(-size, kind="stable")[:INPUT_SERIES]
-    inputs = [(1 - lag / 10) * earlier(signals.z[busiest], lag) for lag in range(lags)]
+    z = signals.z[busiest]
+    inputs = [(1 - lag / 10) * earlier(z, lag) for lag in range(lags)]
     if "last finer slot" in signals.recent:
         inputs.append(signals.recent["last finer slot"][busiest])
     stress = signals.scale[busiest] ** 0.3
