@@ -7,7 +7,8 @@ import numpy as np
 
 from railnb.models.pooled import Pooled
 from railnb.models.pooled.days_ahead import DaysAhead
-from railnb.models.pooled.signals import Signals, earlier, ratio
+from railnb.models.pooled.other_stations import from_other_stations
+from railnb.models.pooled.signals import Regressions, Signals, earlier, ratio
 
 
 class LastFourSignals(Signals):
@@ -39,6 +40,9 @@ class LastFourSignals(Signals):
 @dataclass(frozen=True)
 class LastFour(Pooled):
     lags: int = 4
+
+    def regressions(self, signals: Signals, horizon: int) -> Regressions:
+        return {"other stations": from_other_stations(signals, horizon, self.lags)}
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
         counts = replace(ahead.city.counts, tail=None)

@@ -58,6 +58,7 @@ horizon = min(horizon, city.counts.per_day - 1)
 #
 # The profile $p_t$ is a weighted mean of the same slot on earlier days of the same type. This
 # model's own gives less extra weight to the same weekday, which gets a guess of its own in step 3.
+# It also leaves out a lone count of over twice the slot's recent highest, such as a late upload.
 
 # %%
 model = Pooled(seed=seed)
@@ -111,13 +112,16 @@ page.figure(
 # - other profiles: the last similar day, the same weekday, a median, the neighbouring slots, and
 #   this morning's forecast from [Days ahead](days-ahead.ipynb);
 # - a regression on the busiest stations' recent residuals. A crowd that enters there now will
-#   leave here soon.
+#   leave here soon;
+# - **like days**. If today's residuals have matched those of some earlier day, the two may share
+#   a timetable or the weather, and today may go on as that day did. The match is a regression on
+#   the 20 nearest days, made once for the whole network and once for the series alone.
 #
 # Which guess deserves trust depends on the station and the hour. At a railway terminus a busy
 # slot is one train, and says little about the next. In a suburb it means a busy morning. So a
 # small [neural network](arma-rbf.ipynb) chooses the weights. It reads the guesses and their
 # context, such as the horizon, as a list $x$. Each series and each slot of the day also has an
-# **embedding** $e$: a list of 48 numbers that is learnt like any other weight.
+# **embedding** $e$: a list of 64 numbers that is learnt like any other weight.
 #
 # $$
 # h = \mathrm{ramp}(Wx + b + e_{\text{series}} + e_{\text{slot}}), \tag{2}
@@ -129,7 +133,9 @@ page.figure(
 #
 # The ramp keeps positive numbers, and takes negative ones nearly to 0. With $U = 0$ this is a
 # plain weighted sum, with the same weights $a_j$ everywhere. Training starts there, and is pulled
-# back there. So a small city, with few examples, keeps nearly that.
+# back there. So a small city, with few examples, keeps nearly that. Each training example also
+# has 30% of $h$ set to zero. This is **dropout**: no forecast can come to rest on a few numbers
+# that happen to fit the training days.
 #
 # **By hand.** Two guesses are 2 and −1, with $a = (0.5, 0.2)$. The plain sum is 0.8. If
 # $Uh = (0.3, -0.2)$ at this station, the weights are 0.8 and 0, and $\hat{z} = 1.6$.

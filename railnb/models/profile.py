@@ -22,8 +22,9 @@ def day_weights(counts: Counts, day: int, same_weekday: float = SAME_WEEKDAY) ->
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """p_(d,k) = sum_d' w_(d,d') y_(d',k) / sum_d' w_(d,d'), over the counts that exist."""
+    known = np.isfinite(values)
     with np.errstate(invalid="ignore"):
-        return np.asarray((weights @ np.nan_to_num(values)) / (weights @ np.isfinite(values)))
+        return np.asarray((weights @ np.where(known, values, 0)) / (weights @ known))
 
 
 def profile_at(

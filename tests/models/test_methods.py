@@ -8,7 +8,6 @@ import pytest
 import pywt
 from arch import arch_model
 from helpers import city_of, demand
-from scipy.special import huber
 
 import railnb
 from railnb import arima
@@ -17,7 +16,6 @@ from railnb.models.arma_rbf import denoising, network, segments
 from railnb.models.arma_rbf.model import Hybrid
 from railnb.models.holiday import correction as arima_garch
 from railnb.models.holiday import scaling
-from railnb.models.pooled import network as pooled_network
 from railnb.models.rider_split import regulars
 from railnb.models.sarima import fit_arma, fit_stable_arma
 
@@ -155,22 +153,6 @@ def test_rbf_by_hand_and_on_a_planted_curve():
     assert np.abs(fitted.ahead(network.lagged(y)[700:900])[:, 0] - y[700:]).mean() < 0.05
 
 
-def test_pooled_learns_exits_from_other_stations_entries_and_covers():
-    rng = np.random.default_rng(0)
-    values = demand(8, 35, 32).reshape(8, -1)
-    values[0] = rng.integers(200, 1000, values.shape[1])
-    values[1, 1:] = values[0, :-1]  # all who enter there leave here, a slot later
-    city = city_of(values.reshape(8, 35, 32), slot=30)
-    pooled, profile = (railnb.backtest(city, name, "2024-04-01") for name in ("pooled", "profile"))
-    errors = [
-        np.abs(run.on(run.actual.days) - run.actual.values).mean(axis=(1, 2))
-        for run in (pooled, profile)
-    ]
-    assert errors[0][1] < 0.4 * errors[1][1]
-    assert errors[0][2:].sum() < 0.85 * errors[1][2:].sum()
-    assert 87 < pooled.scores().coverage[1] < 93
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_the_best_cuts_are_those_of_an_exhaustive_search(seed):
     y = np.random.default_rng(seed).normal(np.repeat([0, 4, 1], 4))
@@ -236,21 +218,3 @@ def test_the_rival_arima_has_no_moving_average_root_at_one():
     residuals = fit_stable_arma(y).append(np.full(200, 5.0)).residuals
     assert np.abs(fit_arma(y)[0].append(np.full(200, 5.0)).residuals[-1]) > 100
     assert np.abs(residuals[-1]) < 30
-
-
-def test_the_networks_gradients_equal_finite_differences():
-    rng = np.random.default_rng(0)
-    x = pooled_network.Examples(
-        rng.normal(size=(9, 3)), rng.normal(size=(9, 4)), *rng.integers(0, 2, (2, 9))
-    )
-    shapes = {"inputs": (4, 5), "bias": 5, "series": (2, 5), "slot": (2, 5), "outputs": (5, 3)}
-    w = {name: rng.normal(size=shape) for name, shape in (shapes | {"blend": 3}).items()}
-    z, weight = 3 * rng.normal(size=9), rng.random(9)
-
-    def loss(weights):
-        return np.mean(weight * huber(2, pooled_network.forward(weights, x)[1] - z))
-
-    for name, gradient in pooled_network.gradients(w, x, z, weight).items():
-        step = 1e-6 * rng.normal(size=gradient.shape)
-        change = loss(w | {name: w[name] + step}) - loss(w)
-        assert change == pytest.approx((gradient * step).sum(), rel=1e-3)

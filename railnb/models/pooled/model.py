@@ -10,10 +10,11 @@ from railnb.data.counts import Counts
 from railnb.models import calibrated
 from railnb.models.base import Forecast, Forecaster, Notes, needs_days, require, targets
 from railnb.models.pooled.days_ahead import DaysAhead
+from railnb.models.pooled.like_days import from_like_days
 from railnb.models.pooled.lulls import on_lulls, through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network
 from railnb.models.pooled.other_stations import from_other_stations
-from railnb.models.pooled.signals import Signals
+from railnb.models.pooled.signals import Regressions, Signals
 from railnb.models.profile import profile
 
 MIN_TRAINING_DAYS = 3
@@ -25,7 +26,7 @@ BATCH = 20_000
 @dataclass(frozen=True)
 class Fitted:
     signals: Signals
-    others: np.ndarray
+    regressions: Regressions
     network: Network
 
     def forecast(self, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +35,7 @@ class Fitted:
         z = np.empty(math.prod(shape), np.float32)
         for start in range(0, len(z), BATCH):
             row, column, h = np.unravel_index(np.arange(start, min(start + BATCH, len(z))), shape)
-            x = signals.examples(self.others, row, origins[column], h)
+            x = signals.examples(self.regressions, row, origins[column], h)
             z[start : start + BATCH] = self.network.predict(x)
         steps, z = targets(signals.counts, origins, horizon), z.reshape(shape)
         mean = np.maximum(signals.profile[:, steps] + signals.scale[:, steps] * z, 0)
@@ -72,8 +73,12 @@ class Pooled(Forecaster):
     def refusals(self, city: City, first_day: int) -> list[str]:
         return [needs_days(MIN_TRAINING_DAYS, first_day)] * len(city.counts.days)
 
+    def regressions(self, signals: Signals, horizon: int) -> Regressions:
+        others = from_other_stations(signals, horizon, self.lags)
+        return {"other stations": others} | from_like_days(signals, horizon)
+
     def fit(self, signals: Signals, horizon: int) -> Fitted:
-        counts, others = signals.counts, from_other_stations(signals, horizon, self.lags)
+        counts, regressions = signals.counts, self.regressions(signals, horizon)
         shape = (len(counts.series), signals.train_steps - horizon, horizon)
         cells, rng = math.prod(shape), np.random.default_rng(self.seed)
         drawn = np.sort(rng.choice(cells, min(self.training_rows, cells), replace=False))
@@ -85,13 +90,14 @@ class Pooled(Forecaster):
             f"The model pooled needs counts on {MIN_TRAINING_DAYS} earlier days.",
         )
         parts = [
-            signals.examples(others, *(each[start : start + BATCH] for each in (row, origin, h)))
-            for start in range(0, len(row), BATCH)
+            signals.examples(regressions, *(each[at : at + BATCH] for each in (row, origin, h)))
+            for at in range(0, len(row), BATCH)
         ]
         x = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         z, scale = signals.residual[row, origin + h], signals.scale[row, origin + h]
         sizes = len(counts.series), counts.per_day
-        return Fitted(signals, others, Network.fit(x, z, scale, sizes, self.members, self.seed))
+        network = Network.fit(x, z, scale, sizes, self.members, self.seed)
+        return Fitted(signals, regressions, network)
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
         """Signals over the recent history and the test, less the crowds that were expected."""

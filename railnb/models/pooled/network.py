@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csc_array
 from threadpoolctl import threadpool_limits
 
-HIDDEN, BATCH = 48, 512
-SEEN_ROWS, PASSES, LEAST_STEPS = 700_000, 8, 150
-RATE, HUBER = 0.007, 2.0
+HIDDEN, BATCH = 64, 1024
+SEEN_ROWS, PASSES, LEAST_STEPS = 1_500_000, 8, 100
+RATE, HUBER, DROPOUT = 0.01, 2.0, 0.3
 CORNER = 0.1
 GAIN = 0.1  # keeps the first changes of the weights small
 # How hard each part is pulled to zero, as if by so many examples: a small city stays near linear.
-PULL = {"inputs": 240, "bias": 0, "series": 240, "slot": 240, "outputs": 60, "blend": 30}
+PULL = {"inputs": 120, "bias": 0, "series": 30, "slot": 30, "outputs": 240, "blend": 300}
 Weights = dict[str, np.ndarray]
 
 
@@ -27,23 +27,26 @@ class Examples(NamedTuple):
         return Examples(*(each.take(rows, axis=0) for each in self))
 
 
-def forward(w: Weights, x: Examples) -> tuple[np.ndarray, np.ndarray]:
+def forward(w: Weights, x: Examples, kept: np.ndarray | int = 1) -> tuple[np.ndarray, np.ndarray]:
     """h = ramp(W x + b + e_series + e_slot), and z = (a + U h) . g. Returns h and z.
 
     ramp(v) = (v + sqrt(v^2 + 4c)) / 2 is max(0, v) with its corner rounded. At a sharp corner,
-    two machines' rounding errors would send training two different ways.
+    two machines' rounding errors would send training two different ways. In training,
+    `kept` is 0 for the units that are dropped, and scales up the rest.
     """
     summed = x.inputs @ w["inputs"] + w["bias"] + w["series"][x.series] + w["slot"][x.slot]
     hidden = (summed + np.sqrt(summed**2 + 4 * CORNER)) / 2
-    trust = w["blend"] + hidden @ (GAIN * w["outputs"])
+    trust = w["blend"] + (kept * hidden) @ (GAIN * w["outputs"])
     return hidden, np.einsum("ij,ij->i", trust, x.guesses)
 
 
-def gradients(w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray) -> Weights:
+def gradients(
+    w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray, kept: np.ndarray
+) -> Weights:
     """Of the mean of weight x Huber's loss, which is squared near 0 and absolute beyond 2."""
-    hidden, forecast = forward(w, x)
+    hidden, forecast = forward(w, x, kept)
     by_trust = ((forecast - z).clip(-HUBER, HUBER) * weight / len(z))[:, None] * x.guesses
-    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * hidden**2 / (hidden**2 + CORNER)
+    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * kept * hidden**2 / (hidden**2 + CORNER)
 
     def by_vector(name: str, which: np.ndarray) -> np.ndarray:
         ones = (np.ones_like(z), which, np.arange(len(z) + 1))
@@ -54,7 +57,7 @@ def gradients(w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray) -> Wei
         "bias": by_sum.sum(axis=0),
         "series": by_vector("series", x.series),
         "slot": by_vector("slot", x.slot),
-        "outputs": GAIN * (hidden.T @ by_trust),
+        "outputs": GAIN * ((kept * hidden).T @ by_trust),
         "blend": by_trust.sum(axis=0),
     }
 
@@ -72,12 +75,14 @@ def train(
         np.zeros(guesses, np.float32),
     )
     mean, square = ({name: np.zeros_like(each) for name, each in w.items()} for _ in range(2))
+    # Each place in a batch lacks some units, so that no forecast comes to rest on a few of them.
+    kept = (rng.random((BATCH, HIDDEN)) > DROPOUT) / np.float32(1 - DROPOUT)
     steps = max(min(SEEN_ROWS, PASSES * len(z)) // BATCH, LEAST_STEPS)
     for step in range(1, steps + 1):
         rows = rng.integers(0, len(z), BATCH)
         rate = RATE * min(step / 20, 1) * (1 - step / (steps + 1))
         rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)  # the two means start at zero
-        for name, gradient in gradients(w, x.take(rows), z[rows], weight[rows]).items():
+        for name, gradient in gradients(w, x.take(rows), z[rows], weight[rows], kept).items():
             gradient += PULL[name] / len(z) * w[name]
             mean[name] += 0.1 * (gradient - mean[name])
             square[name] += 0.01 * (gradient**2 - square[name])

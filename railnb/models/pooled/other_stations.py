@@ -8,7 +8,7 @@ from railnb.models.pooled.signals import Signals, earlier
 INPUT_SERIES = 200
 TRAINING_DAYS, TRAINING_STEPS = 14, (1500, 3000)  # two weeks, within these limits
 RIDGE = 5.0
-LOCAL_WEIGHT, LOCAL_MINUTES = 1.5, 120
+LOCAL_WEIGHT, LOCAL_MINUTES = 3.0, 60
 SLOT_MEAN = 100.0  # so large that each slot's mean is fitted freely
 REACH = 12  # slots ahead; a journey is over by then
 
@@ -28,7 +28,7 @@ def recent_state(signals: Signals, lags: int) -> np.ndarray:
 def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray:
     """[steps after, series, t]: every series' residuals after t, from the busiest ones' up to t.
 
-    Kernel ridge regression with k = x.x' (1 + 1.5 exp(-(minutes apart / 120)^2 / 2)), so that who
+    Kernel ridge regression with k = x.x' (1 + 3 exp(-(minutes apart / 60)^2 / 2)), so that who
     travels where may change through the day. A training day is left out of its own fit. It is
     still inside the other days' profiles, so each slot's mean is fitted too, and then not used.
     """

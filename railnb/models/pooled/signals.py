@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.signal import lfilter
 
+from railnb.data.calendar import ONE_DAY
 from railnb.data.counts import Counts
 from railnb.gaps import mask_like, median_of
 from railnb.models.pooled.network import Examples
@@ -13,6 +14,7 @@ from railnb.models.profile import day_weights, weighted_mean
 
 MEDIAN_DAYS = 7
 LARGEST = 30  # a scaled residual counts as no more, or a crowd at a shut station would rule all
+Regressions = dict[str, np.ndarray]  # each is [steps after, series, t], and is known after t
 
 
 def own_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
@@ -23,6 +25,18 @@ def own_weights(counts: Counts, day: int, usable: np.ndarray) -> np.ndarray:
 def error_scale(profile: np.ndarray) -> np.ndarray:
     """sqrt(1 + p + p^2 / 1000): Poisson noise, and about 3% of the flow."""
     return np.asarray(np.sqrt(1 + profile + profile**2 / 1000))
+
+
+def without_spikes(values: np.ndarray) -> np.ndarray:
+    """Leave out a count that is far over twice its slot's highest of the last two weeks.
+
+    It is a late upload, or a crowd that nobody listed. One that comes again is kept.
+    """
+    kept = values.copy()
+    for day in range(7, values.shape[1]):
+        highest = np.fmax.reduce(values[:, max(0, day - 14) : day], axis=1)
+        kept[:, day][values[:, day] > 2 * highest + 10 * error_scale(highest)] = np.nan
+    return kept
 
 
 def smoothed(x: np.ndarray, half_life: float) -> np.ndarray:
@@ -71,7 +85,7 @@ class Signals:
 
     @cached_property
     def profile(self) -> np.ndarray:
-        return self._flat(weighted_mean(self.counts.values, self.weights))
+        return self._flat(weighted_mean(without_spikes(self.counts.values), self.weights))
 
     @cached_property
     def scale(self) -> np.ndarray:
@@ -187,7 +201,7 @@ class Signals:
         }
 
     def features(
-        self, others: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
+        self, regressions: Regressions, row: np.ndarray, origin: np.ndarray, h: np.ndarray
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         """Guesses at the residual, and their context, for (series row, origin, steps after it)."""
         counts, last = self.counts, origin - 1
@@ -199,33 +213,41 @@ class Signals:
         found["days ahead"][slot < h] = 0  # tomorrow morning's forecast needs the rest of today
         found |= {name: values.take(at_last) for name, values in self.recent.items()}
         found |= {name: values[row, last] * profile / scale for name, values in self.ratios.items()}
-        found["other stations"] = np.where(
-            h < len(others), others[np.minimum(h, len(others) - 1), row, last], 0
-        )
+        for name, made in regressions.items():
+            found[name] = (h < len(made)) * made[np.minimum(h, len(made) - 1), row, last]
+            found[f"{name}, last slot"] = made[0, row, np.maximum(last - 1, 0)]
         context = {name: np.log(x.take(at_last) + 0.1) for name, x in self.volatility.items()}
         context |= {
             "profile": np.log1p(profile),
             "profile's rise": np.log1p(profile) - np.log1p(self.profile.take(at_last)),
             "slot": slot,
-            "ahead": h,
+            "ahead": 1 / (1 + h),
             "new day": slot <= h,
             "workday": counts.workday[day],
+            "after a workday": self.workday_beside[0, day],
+            "before a workday": self.workday_beside[1, day],
             "exits": (counts.series.direction == "out").to_numpy()[row],
             "persistence": self.persistence[row],
         }
         return found, context
 
     def examples(
-        self, others: np.ndarray, row: np.ndarray, origin: np.ndarray, h: np.ndarray
+        self, regressions: Regressions, row: np.ndarray, origin: np.ndarray, h: np.ndarray
     ) -> Examples:
         """The features as arrays. The network reads the guesses too, with large ones squashed."""
-        guesses, context = self.features(others, row, origin, h)
+        guesses, context = self.features(regressions, row, origin, h)
         n, slot = len(guesses), context["slot"]
         table = np.array([*guesses.values(), *context.values()], np.float32)
         table[np.isnan(table)] = 0
         plain = np.vstack([table[:n].clip(-LARGEST, LARGEST), np.ones_like(table[0])])
         table[:n] = np.arcsinh(plain[:n])
         return Examples(np.ascontiguousarray(plain.T), np.ascontiguousarray(table.T), row, slot)
+
+    @cached_property
+    def workday_beside(self) -> np.ndarray:
+        """[yesterday / tomorrow, day]"""
+        calendar, days = self.counts.calendar, self.counts.days
+        return np.array([calendar.workdays(days - ONE_DAY), calendar.workdays(days + ONE_DAY)])
 
     @cached_property
     def persistence(self) -> np.ndarray:
