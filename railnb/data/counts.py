@@ -253,20 +253,21 @@ class Counts:
         >>> counts.to_frame().shape
         (16128, 4)
         """
-        known = np.isfinite(self.flat.T)
-        step, row = np.broadcast_arrays(*np.indices(known.shape, np.int32, sparse=True))
-        return self.cells(row[known], step[known])
+        return self.cells(np.isfinite(self.flat.T))
 
-    def cells(self, row: np.ndarray, step: np.ndarray) -> pd.DataFrame:
-        count, names = self.flat[row, step], self.series.astype("category")
-        with np.errstate(invalid="ignore"):
-            whole = count.astype(np.int64)
-        columns = {"time": self.times.to_numpy()[step]} | {
-            name: names[name].array[row] for name in names
+    def cells(self, which: np.ndarray | tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
+        """The table of some cells. `which` indexes an array [step, series]."""
+
+        def chosen(labels: np.ndarray) -> np.ndarray:
+            return np.asarray(np.broadcast_to(labels, self.flat.T.shape)[which])
+
+        count = _whole_if_possible(chosen(self.flat.T))
+        names = {
+            name: pd.Categorical.from_codes(chosen(each.cat.codes.to_numpy()), dtype=each.dtype)
+            for name, each in self.series.astype("category").items()
         }
-        return pd.DataFrame(
-            columns | {"count": whole if (whole == count).all() else count}, copy=False
-        )
+        time = chosen(self.times.to_numpy()[:, None])
+        return pd.DataFrame({"time": time} | names | {"count": count}, copy=False)
 
     def _day_totals(self) -> np.ndarray:
         """A day is missing if it lacks a slot that the series has on most days like it."""
@@ -297,3 +298,9 @@ class Counts:
     def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Counts":
         tail = None if self.tail is None else change(self.tail)
         return replace(self, values=change(self.values), tail=tail)
+
+
+def _whole_if_possible(values: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values

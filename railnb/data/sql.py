@@ -50,9 +50,8 @@ def file_literal(path: Path) -> str:
 def copy_to_scratch(connection: Connection, query: str) -> Path:
     """A query's rows as a temporary Parquet file. Card ids are too many for a dictionary."""
     path = scratch(".parquet")
-    connection.execute(
-        f"COPY ({query}) TO {literal(path)} (DICTIONARY_SIZE_LIMIT 5000, COMPRESSION lz4)"
-    )
+    options = "DICTIONARY_SIZE_LIMIT 5000, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false"
+    connection.execute(f"COPY ({query}) TO {literal(path)} ({options})")
     return path
 
 

@@ -87,7 +87,7 @@ def coming(city: City, model: Any, horizon: int | str, train_from: Day | None, s
     run.values[:, column[:, None] != np.arange(len(origins))] = np.nan  # each has its own origin
     h, row, own = np.nonzero(np.isfinite(Band(*run.values).mean).transpose(2, 0, 1))
     mean, lower, upper = run.values[:, row, own, h]
-    frame = counts.cells(row, origins[own] + h).drop(columns="count")
+    frame = counts.cells((origins[own] + h, row)).drop(columns="count")
     frame = frame.assign(horizon=h + 1, forecast=mean, lower=lower, upper=upper)
     found = notes.as_frame(counts, notes.on_the_calendar(counts, counts.days[days]) + run.notes)
     frame.attrs = {"notes": found.to_dict("records"), "last count": last_count}

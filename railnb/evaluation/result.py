@@ -210,7 +210,7 @@ class Backtest:
         row, h, column = np.nonzero(np.isfinite(self.counted).swapaxes(1, 2))
         order = np.argsort(self.steps[column, h], kind="stable")
         row, h, column = row[order], h[order], column[order]
-        frame = self.actual.cells(row, self.steps[column, h]).rename(columns={"count": "actual"})
+        frame = self.actual.cells((self.steps[column, h], row)).rename(columns={"count": "actual"})
         frame.insert(3, "horizon", h + 1)
         mean, lower, upper = self.made[:, row, column, h]
         frame = frame.assign(forecast=mean, lower=lower, upper=upper)

@@ -39,7 +39,7 @@ def assemble(
         times.drop("day with almost no records", _nearly_empty(day, times))
 
     days = np.unique(day[times.kept])
-    series, row = _series(cells, sieve.kept, city.network)
+    series, place = _series(cells, sieve.kept, city.network)
     shape = (len(series), len(days), per_day)
     _check_size(shape, series, label)
     dates = pd.DatetimeIndex(days.astype("datetime64[D]")).as_unit("us")
@@ -47,7 +47,8 @@ def assemble(
         np.zeros(shape), series, dates, start, slot, Calendar(city.country, city.calendar)
     )
     step = (np.searchsorted(days, day) * per_day + position).astype(np.int32)
-    place = row * (len(days) * per_day) + step[times.of_cell]
+    place *= len(days) * per_day  # in place, as there may be very many
+    place += step[times.of_cell]
     if not city.counts_records:
         sieve.drop(DUPLICATE, repeated_counts(cells, place, sieve.kept, city.timezone, label))
     _place(sieve, place, counts.values)
@@ -55,7 +56,7 @@ def assemble(
         _fill_zeros(counts.values)
         cut_edges(sieve, place, counts)
     if "unknown" in cells:
-        unknown = cells.unknown.to_numpy() & cells.rule.isna().to_numpy() & (row >= 0)
+        unknown = cells.unknown.to_numpy() & cells.rule.isna().to_numpy() & (place >= 0)
         inside = (position < per_day) & np.isin(day, days)
         counts.values.flat[place[unknown & inside[times.of_cell]]] = np.nan
     return counts, sieve.ledger()
@@ -122,8 +123,9 @@ def _series(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The series in natural order, and each cell's row among them."""
     names = [NETWORK] if network else list(cells.station.cat.categories)
-    station = 0 if network else cells.station.cat.codes.to_numpy().astype(np.int32)
-    code = 2 * station + (cells.direction == "out").to_numpy()
+    station = 0 if network else cells.station.cat.codes.to_numpy()
+    code = np.multiply(2, station, dtype=np.min_scalar_type(-2 * len(names)))
+    code = code + (cells.direction == "out").to_numpy()
 
     def natural(each: int) -> tuple[str, str, int]:
         name = names[each // 2]

@@ -1,5 +1,7 @@
 """Millions of rows of few kinds, kept as a number for each row and a table of the kinds."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -28,6 +30,22 @@ class Coded:
     def distinct(self) -> pa.Table:
         return pa.concat_tables(self._kinds)
 
+    @cached_property
     def codes(self) -> np.ndarray:
-        """Each row's position in `distinct`."""
-        return np.concatenate(self._codes)
+        """Each row's position in `distinct`, once all rows are in."""
+        batches, self._codes = self._codes, []
+        return np.concatenate(batches)
+
+    def found_in(self, rows: np.ndarray) -> np.ndarray:
+        """Which kinds occur among the marked rows."""
+        left_out = np.bincount(self.codes[~rows], minlength=len(self.sizes))
+        return np.asarray(self.sizes > left_out)
+
+    def for_each_row(self, values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
+        """Each kind's value, for each row. One that all kinds share takes no memory."""
+        if isinstance(values, pd.Categorical):
+            codes = self.for_each_row(values.codes)
+            return pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
+        if len(values) and (values == values[0]).all():
+            return np.broadcast_to(values[0], self.codes.shape)
+        return values[self.codes]

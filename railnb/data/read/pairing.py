@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from railnb.data.read.assemble import stray_days
+from railnb.data.read.fingerprints import without_duplicates
 from railnb.data.read.rows import Rows
-from railnb.data.sql import Connection, copy_to_scratch, file_literal, interruptible, trimmed
+from railnb.data.sql import Connection, copy_to_scratch, file_literal, interruptible
 from railnb.data.trips import LONGEST_TRIP_HOURS, TRIP_COLUMNS, Trips
 from railnb.errors import Unsupported
 
@@ -22,12 +21,12 @@ OUTCOMES = [
 ]
 WHOLE = OUTCOMES.index("kept: trip")
 USABLE = ""  # the rule of a row that none drops
-SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
 
 
 class Records(NamedTuple):
     query: str
     names: str  # a query for every station's name
+    fingerprints: str
 
 
 def read_trips(tables: list[Rows], anonymous: bool = False) -> Trips:
@@ -37,7 +36,7 @@ def read_trips(tables: list[Rows], anonymous: bool = False) -> Trips:
 
 
 def _to_trips(tables: list[Rows], records: list[Records], connection: Connection) -> Trips:
-    queries, names = (" UNION ALL ".join(each) for each in zip(*records, strict=True))
+    queries, names, fingerprints = (" UNION ALL ".join(each) for each in zip(*records, strict=True))
     # As small numbers, stations and directions sort much faster than as text.
     connection.execute(f"""
         CREATE TYPE side AS ENUM ('in', 'out');
@@ -46,7 +45,7 @@ def _to_trips(tables: list[Rows], records: list[Records], connection: Connection
     by_rule = _mark_stray_dates(connection, f"({queries})", tables[0].label)
     usable = "(FROM records WHERE rule IS NULL)"
     if any(rows.table.duplicates == "drop" for rows in tables):
-        usable = _without_duplicates(connection, usable, by_rule[USABLE])
+        usable = without_duplicates(connection, usable, f"({fingerprints})", by_rule.sum())
     are_taps = any(rows.table.columns.direction for rows in tables)
     plain = f"SELECT {TRIP_COLUMNS}, false AS stray, false AS merged FROM {usable}"
     path = _write_trips(connection, _pair(usable) if are_taps else plain)
@@ -112,40 +111,22 @@ def _named_records(anonymous: bool, rows: Rows, connection: Connection) -> Recor
         else "NULL::TIMESTAMP AS exit_time, NULL::place AS destination"
     )
     query = f"""
-        SELECT {trimmed("card")} AS card, time, origin, side AS direction, {ending},
+        SELECT card, time, origin, side AS direction, {ending},
             {fingerprint} AS fingerprint, coalesce(reason, {nobody}) AS rule
         FROM (SELECT *, {kind} AS kind FROM {spool})
         JOIN (SELECT kind, station::place AS origin, direction::side AS side, rule AS reason
             FROM {origins}) USING (kind)
         LEFT JOIN (SELECT spelt, name::place AS name FROM {ends}) AS ends ON spelt = destination"""
-    return Records(
-        query, f"SELECT station AS name FROM {origins} UNION ALL SELECT name FROM {ends}"
-    )
-
-
-def _register_repeated(connection: Connection, relation: str, rows: int) -> int:
-    """Make the table `repeated`, of fingerprints that occur more than once. Returns how many."""
-    parts, found = rows // SORT_ROWS + 1, []
-    for part in range(parts):
-        query = f"SELECT fingerprint FROM {relation} WHERE fingerprint % {parts} = {part}"
-        ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
-        ordered.sort()
-        found.append(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
-    connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
-    return sum(map(len, found))
-
-
-def _without_duplicates(connection: Connection, usable: str, rows: int) -> str:
-    """Only the few repeated rows go through DISTINCT."""
-    if not _register_repeated(connection, usable, rows):
-        return usable
-    return f"""(FROM {usable} ANTI JOIN repeated USING (fingerprint)
-        UNION ALL SELECT DISTINCT * FROM {usable} SEMI JOIN repeated USING (fingerprint))"""
+    names = f"SELECT station AS name FROM {origins} UNION ALL SELECT name FROM {ends}"
+    return Records(query, names, f"SELECT {fingerprint} AS fingerprint FROM {spool}")
 
 
 def _pair(taps: str) -> str:
     """An entry and the card's next tap make a trip if that tap is an exit within the limit."""
     limit = f"INTERVAL {LONGEST_TRIP_HOURS} HOUR"
+    # An exit gives no trip its id, so it need not carry one through the sort.
+    lighter = f"""(SELECT * REPLACE (if(direction = 'in'::side, card, NULL) AS card),
+        hash(card) AS rider FROM {taps})"""
     return f"""
         SELECT card, time, origin,
             CASE WHEN closed THEN next_station ELSE destination END AS destination,
@@ -154,5 +135,5 @@ def _pair(taps: str) -> str:
         FROM (SELECT *, lead(time) OVER w AS next_time, lead(origin) OVER w AS next_station,
                 lead(direction) OVER w = 'out'::side AND next_time <= time + {limit} AS closed,
                 lag(direction) OVER w = 'in'::side AND time <= lag(time) OVER w + {limit} AS opened
-            FROM {taps} WINDOW w AS (PARTITION BY hash(card) ORDER BY time, direction, origin))
+            FROM {lighter} WINDOW w AS (PARTITION BY rider ORDER BY time, direction, origin))
         WHERE direction = 'in'::side OR opened IS NOT true"""

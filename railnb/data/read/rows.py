@@ -30,11 +30,12 @@ from railnb.data.sql import (
 from railnb.errors import InputError
 
 DUPLICATE, NOTE = "duplicate row", "empty row or note"
-ROW_KEY = "hash(file, card, time_at, station, direction, destination)"
-SPOOLED = f"""time, time_at, exit_time, station, destination, direction, count, card, fingerprint,
-    file, rule, CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
+CARD = trimmed("card")
+ROW_KEY = f"hash(file, {CARD}, time_at, station, direction, destination)"
+SPOOLED = f"""time, time_at, exit_time, station, destination, direction, count, {CARD} AS card,
+    fingerprint, file, rule, CASE WHEN rule[1] = '!' THEN culprit END AS culprit,
     CASE WHEN shared THEN 'shared card'
-        WHEN coalesce({trimmed("card")}, '') = '' THEN 'no card' END AS nobody"""
+        WHEN coalesce({CARD}, '') = '' THEN 'no card' END AS nobody"""
 # What stops a run. Each is a value of the column `rule`, beside the rules that only drop a row.
 FAULTS = {
     "!time": "is not a date and time. Correct it, or leave such rows out with `drop:`",

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from railnb.data.read import spelling
 from railnb.data.read.coded import Coded
+from railnb.data.read.fingerprints import repeats_in_group
 from railnb.data.read.roles import spread_of
 from railnb.data.read.rows import DUPLICATE, Rows
 from railnb.data.sql import Connection, one_of
 from railnb.errors import Ambiguous
 
-BATCH_ROWS = 200_000
+BATCH_ROWS = 65_536
 
 
 def has_exits(rows: Rows) -> bool:
@@ -31,7 +32,10 @@ def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame
     A cell also has its `first` and `last` tap's second, the range of files that its taps are in,
     and for the exits of trips the longest `ride`.
     """
-    frames = [_tally(rows, connection, rows.timed(connection), slot)]
+    dropping = rows.table.columns.card and rows.table.duplicates == "drop"
+    # Equal rows fall in one cell, so only a cell's own few fingerprints have to be compared.
+    repeats = f"if(rule IS NULL, {repeats_in_group(connection)}, 0)" if dropping else "0"
+    frames = [_tally(rows, connection, rows.timed(connection), slot, repeats)]
     read = int(frames[0].rows.sum()) // max(len(spread_of(rows.sheets[0], rows.table)), 1)
     unread = rows.unread_lines(read)
     if has_exits(rows):
@@ -40,24 +44,20 @@ def count_records(rows: Rows, connection: Connection, slot: int) -> pd.DataFrame
                 date_diff('second', time, exit_time) AS seconds
             FROM {rows.timed(connection, exits=True)}
             WHERE exit_time IS NOT NULL OR rule[1] = '!')"""
-        left = _tally(rows, connection, exits, slot, ride="seconds")
+        left = _tally(rows, connection, exits, slot, repeats, ride="seconds")
         frames.append(left[left.rule.isna()].assign(rows=0))  # its row is counted with the entry
     return _with_unread(combine(frames), unread)
 
 
 def _tally(
-    rows: Rows, connection: Connection, relation: str, slot: int, ride: str = ""
+    rows: Rows, connection: Connection, relation: str, slot: int, repeats: str, ride: str = ""
 ) -> pd.DataFrame:
     weighed = rows.table.columns.named().keys() & {"count", "entries", "exits"}
     taps = f"(SELECT *, epoch_us(time) // 1000000 AS second FROM {relation})"
-    # Equal rows fall in one cell, so only a cell's own few fingerprints have to be compared.
-    extra = "0"
-    if rows.table.columns.card and rows.table.duplicates == "drop":
-        extra = "if(rule IS NULL, count(fingerprint) - list_unique(list(fingerprint))::INT, 0)"
     grouped = f"""(
         SELECT second // {60 * slot} * {60 * slot} AS start, station, direction,
             {"count" if weighed else "NULL::VARCHAR"} AS count, rule,
-            min(culprit) AS culprit, count(*) AS taps, count(*) - {extra} AS kept,
+            min(culprit) AS culprit, count(*) AS taps, count(*) - {repeats} AS kept,
             min(second) AS first, max(second) AS last, min(file) AS file, max(file) AS last_file,
             {f"max({ride})" if ride else "NULL::INT"} AS ride
         FROM {taps} GROUP BY 1, 2, 3, 4, 5)"""
@@ -114,18 +114,15 @@ def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
             concat_ws('|', trim(spelt), part, time_offset) AS source
         FROM kinds ORDER BY kind""",
     )
-    kind, codes = found.codes().astype(int), counts.codes()
-    columns = {name: column.values[kind] for name, column in kinds.items()}
-    columns["time"] = pd.Categorical(times.distinct()["time"].to_numpy())[times.codes()]
-    cells = pd.DataFrame(columns, copy=False)
-    del kind
+    columns = {name: found.for_each_row(column.values) for name, column in kinds.items()}
+    columns["time"] = times.for_each_row(pd.Categorical(times.distinct()["time"].to_numpy()))
     texts = counts.distinct()["count"].fill_null("").to_pylist()
-    used = np.zeros(len(texts), bool)
-    used[codes[cells.rule.isna().to_numpy()]] = True
-    numbers, marked = _numbers(rows, texts, used)
-    cells["count"], cells["rows"] = numbers[codes], np.int8(1)
+    numbers, marked = _numbers(rows, texts, counts.found_in(pd.isna(columns["rule"])))
+    columns["count"] = counts.for_each_row(numbers)
+    columns["rows"] = found.for_each_row(np.ones(len(kinds), np.int8))
     if rows.city.absent == "zero":  # a blank is then zero, but a code for "missing" is not
-        cells["unknown"] = marked[codes]
+        columns["unknown"] = counts.for_each_row(marked)
+    cells = pd.DataFrame(columns, copy=False)
     by_file = np.bincount(kinds.file - rows.first_file, found.sizes, len(rows.sheets))
     widths = [max(len(spread_of(sheet, rows.table)), 1) for sheet in rows.sheets]
     return _with_unread(cells, rows.unread_lines(int(sum(by_file // widths))))

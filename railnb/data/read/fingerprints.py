@@ -1,0 +1,45 @@
+"""Records that are given twice, found by sorting their fingerprints."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from railnb.data.sql import Connection
+
+SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
+
+
+def repeated(fingerprints: np.ndarray) -> np.ndarray:
+    """Those that occur more than once."""
+    ordered = np.sort(fingerprints)
+    return np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def repeats_in_lists(lists: pa.ChunkedArray) -> pa.Array:
+    """For each list, how many of its fingerprints repeat an earlier one. NULL repeats nothing."""
+    whole = lists.combine_chunks()
+    given = whole.flatten().is_valid()
+    owner = whole.value_parent_indices().filter(given).to_numpy()
+    keys = whole.flatten().drop_null().to_numpy() + owner.view(np.uint64)
+    suspects = np.flatnonzero(pd.Index(keys, copy=False).isin(repeated(keys)))
+    again = suspects[pd.Index(keys[suspects]).duplicated()]
+    return pa.array(np.bincount(owner[again], minlength=len(whole)))
+
+
+def repeats_in_group(connection: Connection) -> str:
+    """SQL for the number of a group's rows that repeat another. `list_unique` is far slower."""
+    connection.create_function("repeats", repeats_in_lists, ["UBIGINT[]"], "BIGINT", type="arrow")  # type: ignore[call-overload]
+    return "repeats(list(fingerprint))"
+
+
+def without_duplicates(connection: Connection, relation: str, fingerprints: str, rows: int) -> str:
+    """Only the few repeated rows go through DISTINCT. `fingerprints` has those of all its rows."""
+    parts, found = rows // SORT_ROWS + 1, []
+    for part in range(parts):
+        query = f"FROM {fingerprints} WHERE fingerprint % {parts} = {part}"
+        found.append(repeated(np.asarray(connection.sql(query).fetchnumpy()["fingerprint"])))
+    if not any(map(len, found)):
+        return relation
+    connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))
+    return f"""(FROM {relation} ANTI JOIN repeated USING (fingerprint)
+        UNION ALL SELECT DISTINCT * FROM {relation} SEMI JOIN repeated USING (fingerprint))"""
