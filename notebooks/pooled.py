@@ -284,7 +284,7 @@ page.judge(
 #
 # - It has one set of defaults for every city, chosen on days before the benchmarks' tests. Some of
 #   those days are in the audit, as [Findings](findings.ipynb) explains.
-# - The network learns from the last 16 weeks, and serves only the first hours ahead. Further on,
+# - The network learns from 16 weeks at most, and serves only the first hours ahead. Further on,
 #   and on daily totals, `pooled` is the forecast of [Days ahead](days-ahead.ipynb).
 # - The network never trains on a strike or a typhoon, so it is not trusted in one. Once the flow
 #   has fallen under 40% of the usual, for hours or in the whole network, a plain rule takes over:

@@ -9,6 +9,7 @@ HALF_LIFE_DAYS = 7.0
 SAME_WEEKDAY = 4.0  # how many times as much a day of the same weekday counts
 REMEMBERED_DAYS = 56
 BATCH_CELLS = 4_000_000
+CACHED_CELLS = 200_000  # a few series at a time stay in the processor's cache
 
 
 def day_weights(counts: Counts, day: int, same_weekday: float = SAME_WEEKDAY) -> np.ndarray:
@@ -22,9 +23,12 @@ def day_weights(counts: Counts, day: int, same_weekday: float = SAME_WEEKDAY) ->
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """p_(d,k) = sum_d' w_(d,d') y_(d',k) / sum_d' w_(d,d'), over the counts that exist."""
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        return np.asarray((weights @ np.where(known, values, 0)) / (weights @ known))
+    means = []
+    for some in np.array_split(values, values.size // CACHED_CELLS + 1):
+        known = np.isfinite(some)
+        with np.errstate(invalid="ignore"):
+            means.append((weights @ np.where(known, some, 0)) / (weights @ known))
+    return np.concatenate(means)
 
 
 def profile_at(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -42,8 +43,8 @@ def coming_days(days: pd.DataFrame) -> Axes:
     return axes
 
 
-def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[Axes]:
-    """One small chart for each station, drawn in turn on the same axes, as new ones are slow."""
+def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[str]:
+    """One small PNG for each station. What they all share is drawn only once."""
     ahead, figure = outlook.ahead, Figure(figsize=(plots.NARROW, 2), dpi=170)
     axes = figure.add_axes((0.15, 0.21, 0.84, 0.75))
     per_day, x = ahead.per_day, np.arange(ahead.flat.shape[1]) + 0.5
@@ -53,6 +54,10 @@ def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[Axes]:
     axes.grid(False, axis="x")
     for day in np.flatnonzero(ahead.calendar.named(ahead.days)).tolist():
         axes.axvspan(day * per_day, (day + 1) * per_day, color=HOLIDAY, alpha=0.15, linewidth=0)
+    axes.set_xlim(0, len(x))
+    axes.yaxis.set_animated(True)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    shared = canvas.copy_from_bbox(figure.bbox)
     line = "o-" if len(x) <= 31 else "-"
     for station in stations:
         rows = np.flatnonzero(ahead.series.station == station)
@@ -71,10 +76,13 @@ def station_curves(outlook: Outlook, stations: list[str]) -> Iterator[Axes]:
         ends = outlook.events.end[outlook.events.station == station] - pd.Timedelta(minutes=1)
         at = (ahead.times.searchsorted(ends, "right") - 0.5).clip(0.5)
         axes.plot(at, np.full(len(at), 0.96 * top), "v", color=EVENT, markersize=5)
-        axes.set(xlim=(0, len(x)), ylim=(0, top))
-        yield axes
-        for drawn in [*axes.lines, *axes.collections]:
-            drawn.remove()
+        axes.set_ylim(0, top)
+        canvas.restore_region(shared)
+        axes.draw_artist(axes.yaxis)
+        for each in [*axes.collections, *axes.lines]:
+            axes.draw_artist(each)
+            each.remove()
+        yield plots.as_small_png(canvas)
 
 
 def _label_slots(axes: Axes, ahead: Counts) -> None:

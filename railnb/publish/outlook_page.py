@@ -39,7 +39,6 @@ def render(outlook: Outlook) -> str:
     forecast, days, counts = outlook.forecast, outlook.days, outlook.city.counts
     stations = by_place(outlook, "station")
     names = list(dict.fromkeys([*stations.name, *counts.series.station]))
-    curves = [plots.as_small_png(each) for each in station_curves(outlook, names)]
     peaks = forecast.sort_values("forecast", ascending=False, kind="stable").drop_duplicates(
         "station"
     )
@@ -68,5 +67,5 @@ def render(outlook: Outlook) -> str:
         peaks=list(peaks[peaks.forecast >= 1].head(LISTED).itertuples()),
         notes=list(outlook.notes.groupby("note", sort=False).station.unique().items()),
         record=list(outlook.record.dropna().itertuples(index=False)),
-        curves=list(zip(names, curves, strict=True)),
+        curves=list(zip(names, station_curves(outlook, names), strict=True)),
     )

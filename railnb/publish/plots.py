@@ -96,12 +96,14 @@ def as_data_uri(axes: Axes, width: float) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def as_small_png(axes: Axes) -> str:
+def as_small_png(canvas: FigureCanvasAgg) -> str:
     """A data URI a tenth the size of an SVG's, for pages with hundreds of curves."""
-    canvas, png = FigureCanvasAgg(cast(Figure, axes.figure)), io.BytesIO()
-    canvas.draw()
-    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    pixels.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
+    pixels, png = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), io.BytesIO()
+    few = pixels.quantize(64, Image.Quantize.FASTOCTREE)
+    colours = np.array(few.getpalette(), np.uint8).reshape(-1, 3)
+    colours[colours.min(axis=1) > 250] = 255  # white stays white
+    few.putpalette(colours.tobytes())
+    few.save(png, "png")
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 

@@ -20,6 +20,7 @@ from railnb.models.profile import profile
 MIN_TRAINING_DAYS = 3
 NEAR_MINUTES, FAR_MINUTES = 60, 420
 NEAR_TRIAL_CELLS, FAR_TRIAL_CELLS = 150_000, 12_000_000
+HISTORY_CELLS, LEAST_HISTORY_DAYS = 1_200_000, 35  # a large city has enough examples sooner
 BATCH = 20_000
 
 
@@ -101,7 +102,9 @@ class Pooled(Forecaster):
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
         """Signals over the recent history and the test, less the crowds that were expected."""
-        counts, skip = ahead.city.counts, max(0, first_day - self.history_days)
+        counts = ahead.city.counts
+        enough = max(HISTORY_CELLS // counts.values[:, 0].size, LEAST_HISTORY_DAYS)
+        skip = max(0, first_day - min(self.history_days, enough))
         days = np.arange(skip, len(counts.days))
         mornings = np.full((len(counts.series), len(days), counts.per_day), np.nan)
         mornings[:, days > 0] = ahead.whole_days(days[days > 0], days[days > 0])[0]

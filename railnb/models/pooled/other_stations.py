@@ -45,9 +45,8 @@ def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray
     precision = inv(kernel[rows] + SLOT_MEAN * (slot[:, None] == slot) + RIDGE * np.eye(len(rows)))
     # Leaving a day out changes its fitted values by `influence` times its dual coefficients.
     days = np.arange(len(rows)).reshape(-1, per_day)
-    influence = np.array(
-        [kernel[rows[d]] @ precision[:, d] @ inv(precision[np.ix_(d, d)]) for d in days]
-    )
+    own_blocks = np.linalg.inv(precision[days[:, :, None], days[:, None]])
+    influence = kernel[rows[days]] @ precision[days].transpose(0, 2, 1) @ own_blocks
     # The inverses needed double precision. The products do not, and take half the time without.
     kernel, precision, influence = (m.astype(np.float32) for m in (kernel, precision, influence))
     forecasts = np.zeros((min(horizon, REACH), *z.shape), np.float32)

@@ -27,7 +27,7 @@ def error_scale(profile: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(1 + profile + profile**2 / 1000))
 
 
-def without_spikes(values: np.ndarray) -> np.ndarray:
+def without_freaks(values: np.ndarray) -> np.ndarray:
     """Leave out a count that is far over twice its slot's highest of the last two weeks.
 
     It is a late upload, or a crowd that nobody listed. One that comes again is kept.
@@ -85,7 +85,7 @@ class Signals:
 
     @cached_property
     def profile(self) -> np.ndarray:
-        return self._flat(weighted_mean(without_spikes(self.counts.values), self.weights))
+        return self._flat(weighted_mean(without_freaks(self.counts.values), self.weights))
 
     @cached_property
     def scale(self) -> np.ndarray:
