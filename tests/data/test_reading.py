@@ -92,6 +92,12 @@ def test_spellings_that_differ_in_form_alone_are_one_station(tmp_path):
     assert np.isfinite(counts.values).all()
 
 
+@pytest.mark.parametrize("marked", ["N\u200bA", "\u200fNA", "NA\x00", "\x1b[31mNA\x1b[0m"])
+def test_an_invisible_mark_makes_no_new_station(tmp_path, marked):
+    clean = read(tmp_path, TEXT).counts.to_frame()
+    assert read(tmp_path, TEXT.replace("NA", marked, 1)).counts.to_frame().equals(clean)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_valid_utf8_is_read_as_utf8(tmp_path, seed):
     pieces = ["ë", "ô", "西直门", "역", "ж", "$^|{", "<a>", "№", "x", "㎡"]

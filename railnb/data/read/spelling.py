@@ -37,11 +37,14 @@ _CLOCK = re.compile(
 )
 _RANGE_END = re.compile(r"\s*(?:[-–~〜至]|to)\s*\d\d?\D{0,2}(?:\d\d)?(?::\d\d)?\D{0,3}")
 _EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?e[+-]?\d\d?")  # no locale groups such digits
+# A terminal's colour codes, control characters, soft hyphens, and marks of width and direction.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def fold(text: str) -> str:
-    """A header or value without its letter case, padding and full-width forms."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """A header or value without its letter case, padding, full-width forms and invisible marks."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 
 def loosely(name: str) -> str:

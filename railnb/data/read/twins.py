@@ -12,8 +12,8 @@ from railnb.data.read.spelling import fold, loosely
 def twin_spellings(cells: pd.DataFrame, aliases: dict[str, str]) -> dict[str, str]:
     """Each other spelling of a station, mapped to its commonest one or to its alias.
 
-    Letter case, spacing and Unicode form never tell stations apart. Accents, and zeros that a
-    spreadsheet drops, do so only for names that are in use side by side.
+    Letter case, spacing, Unicode form and invisible marks never tell stations apart. Accents, and
+    zeros that a spreadsheet drops, do so only for names that are in use side by side.
     """
     used = cells.station.value_counts()
     first = {fold(name): new for old, new in aliases.items() for name in (old, new)}
