@@ -107,9 +107,10 @@ def test_valid_utf8_is_read_as_utf8(tmp_path, seed):
     )
 
 
-def test_headers_in_words_and_cards_that_are_not_ids(tmp_path):
+@pytest.mark.parametrize("blank", ["NULL", "None", "NA", "#N/A", "\\N"])
+def test_headers_in_words_and_cards_that_are_not_ids(tmp_path, blank):
     rows = "".join(
-        f"{card},2024-03-12 11:00:00,A,B,2024-03-12 11:20:00\n" for card in ("7", "NULL", "NULL")
+        f"{card},2024-03-12 11:00:00,A,B,2024-03-12 11:20:00\n" for card in ("7", blank, blank)
     )
     city = read(tmp_path, "Card,Time,Origin,Destination,Exit Time\n" + rows)
     assert city.counts.flat.sum(axis=1).tolist() == [3, 3]

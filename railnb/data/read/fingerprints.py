@@ -7,6 +7,7 @@ import pyarrow as pa
 from railnb.data.sql import Connection
 
 SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
+BATCH_ROWS = 200_000
 
 
 def repeated(fingerprints: np.ndarray) -> np.ndarray:
@@ -15,20 +16,28 @@ def repeated(fingerprints: np.ndarray) -> np.ndarray:
     return np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
 
 
-def repeats_in_lists(lists: pa.ChunkedArray) -> pa.Array:
+def repeats_in_lists(lists: pa.ListArray) -> np.ndarray:
     """For each list, how many of its fingerprints repeat an earlier one. NULL repeats nothing."""
-    whole = lists.combine_chunks()
-    given = whole.flatten().is_valid()
-    owner = whole.value_parent_indices().filter(given).to_numpy()
-    keys = whole.flatten().drop_null().to_numpy() + owner.view(np.uint64)
+    owner = lists.value_parent_indices().filter(lists.flatten().is_valid()).to_numpy()
+    keys = lists.flatten().drop_null().to_numpy() + owner.view(np.uint64)
     suspects = np.flatnonzero(pd.Index(keys, copy=False).isin(repeated(keys)))
     again = suspects[pd.Index(keys[suspects]).duplicated()]
-    return pa.array(np.bincount(owner[again], minlength=len(whole)))
+    return np.bincount(owner[again], minlength=len(lists))
+
+
+def repeats_in_batches(chunks: pa.ChunkedArray) -> pa.Array:
+    """The same, for so few lists at a time that the memory stays small."""
+    found = []
+    for lists in chunks.chunks:
+        step = max(len(lists) * BATCH_ROWS // (len(lists.values) + 1), 1)
+        found += [repeats_in_lists(lists[at : at + step]) for at in range(0, len(lists), step)]
+    return pa.array(np.concatenate(found))
 
 
 def repeats_in_group(connection: Connection) -> str:
     """SQL for the number of a group's rows that repeat another. `list_unique` is far slower."""
-    connection.create_function("repeats", repeats_in_lists, ["UBIGINT[]"], "BIGINT", type="arrow")  # type: ignore[call-overload]
+    types = ["UBIGINT[]"], "BIGINT"
+    connection.create_function("repeats", repeats_in_batches, *types, type="arrow")  # type: ignore[call-overload]
     return "repeats(list(fingerprint))"
 
 
