@@ -28,11 +28,13 @@ class Examples(NamedTuple):
 
 
 def forward(w: Weights, x: Examples, kept: np.ndarray | int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """h = ramp(W x + b + e_series + e_slot), and z = (a + U h) . g. Returns h and z.
+    """h = ramp(W x + b + e_series + e_slot), and z = (a + U h) . g.
 
-    ramp(v) = (v + sqrt(v^2 + 4c)) / 2 is max(0, v) with its corner rounded. At a sharp corner,
-    two machines' rounding errors would send training two different ways. In training,
-    `kept` is 0 for the units that are dropped, and scales up the rest.
+    ramp(v) = (v + sqrt(v^2 + 4c)) / 2 is max(0, v) with its corner
+    rounded. At a sharp corner, two machines' rounding errors would
+    send training two different ways. In training, `kept` is 0 for
+    the units that are dropped, and scales up the rest.
+    Returns h and z.
     """
     summed = x.inputs @ w["inputs"] + w["bias"] + w["series"][x.series] + w["slot"][x.slot]
     hidden = (summed + np.sqrt(summed**2 + 4 * CORNER)) / 2
