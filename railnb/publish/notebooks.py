@@ -138,6 +138,7 @@ class Run:
         (temporary := scratch()).mkdir()
         kernel.connection_file = str(temporary / "kernel.json")
         private = {"TMPDIR": str(temporary), "IPYTHONDIR": str(temporary), "PYTHONSAFEPATH": "1"}
+        private["PYTHONWARNINGS"] = "ignore"  # a command's warnings name this machine's folders
         assert kernel.kernel_spec
         kernel.kernel_spec.env = {
             k: v.replace("$", "$$") for k, v in (ONE_THREAD | private | self.environment).items()

@@ -101,6 +101,18 @@ def test_a_book_holds_no_card_and_no_local_path(book, city_file):
     ] == []
 
 
+def test_a_librarys_warning_does_not_publish_its_path(monkeypatch, tmp_path):
+    code = """import contextlib, sys, numpy
+with contextlib.redirect_stderr(sys.stdout):
+    print(numpy.mean([]))"""
+    notebook = notebooks.read("your-city")
+    notebook.cells[1:] = [nbformat.v4.new_code_cell(code)]
+    monkeypatch.setattr(notebooks, "read", lambda _: notebook)
+    notebooks.Run("page", "your-city").write(tmp_path)
+    outputs = nbformat.read(tmp_path / "page.ipynb", 4).cells[1].outputs
+    assert "".join(each.text for each in outputs) == "nan\n"
+
+
 def test_users_text_stays_text(book):
     pages = {path.stem: text for path, text in texts(book / "html" / "notebooks")}
     assert escape(NAME) in pages["scoreboard"]

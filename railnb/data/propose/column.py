@@ -51,8 +51,9 @@ class Column:
         self.variety = len(self.distinct)
         digits = self.filled.str.replace(r"[,.'\s\xa0](?=\d{3}\b)", "", regex=True)
         self.numbers = pd.to_numeric(digits.str.replace(",", "."), errors="coerce")
+        self.median = self.numbers.dropna().median()
         self.kind = "text" if "%" in name else self._kind()
-        code = self.share(r"0\d{2,}|-?\d+\.\d{4,}") > 0.5 or self.numbers.median() >= 1e8
+        code = self.share(r"0\d{2,}|-?\d+\.\d{4,}") > 0.5 or self.median >= 1e8
         self.countable = self.kind == "number" and ("count" in self.words or not code)
         self.sense = self._sense()
 

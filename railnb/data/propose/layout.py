@@ -66,7 +66,7 @@ def _on_grid(draft: Draft) -> bool:
 def _describe_records(draft: Draft) -> None:
     counts = [c for c in draft.named("count") if c.countable]
     # One record is a vehicle's load at most. More may be a passenger's number.
-    find_counts(draft, [c for c in counts if side_of(c.name) or c.numbers.median() < 200])
+    find_counts(draft, [c for c in counts if side_of(c.name) or c.median < 200])
     # An unnamed card has a long number, and comes back. A row's own id never does.
     unnamed = [c for c in draft.named("") if 12 < c.variety < 0.9 * len(c.filled)]
     cards = draft.named("card") or [c for c in unnamed if c.share(r".*\d{4}.*") > 0.5]

@@ -72,7 +72,7 @@ def _find_date(draft: Draft) -> None:
 
 def _find_clock(draft: Draft) -> None:
     """With no time of day, the data is daily."""
-    hours = [c for c in draft.named("hour", "time") if c.numbers.median() < 30]
+    hours = [c for c in draft.named("hour", "time") if c.median < 30]
     compact = [c for c in draft.named("hour", "time") if c.share(r"\d{3,6}") > 0.8]
     if clocks := draft.free("clock") or compact:
         draft.keys["time"] = _earliest(clocks).name
