@@ -10,17 +10,17 @@ SORT_ROWS = 40_000_000  # fingerprints that are sorted at a time
 BATCH_ROWS = 200_000
 
 
-def repeated(fingerprints: np.ndarray) -> np.ndarray:
-    """Those that occur more than once."""
-    ordered = np.sort(fingerprints)
+def repeated(ordered: np.ndarray) -> np.ndarray:
+    """Of sorted fingerprints, those that occur more than once."""
     return np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
 
 
 def repeats_in_lists(lists: pa.ListArray) -> np.ndarray:
     """For each list, how many of its fingerprints repeat an earlier one. NULL repeats nothing."""
-    owner = lists.value_parent_indices().filter(lists.flatten().is_valid()).to_numpy()
-    keys = lists.flatten().drop_null().to_numpy() + owner.view(np.uint64)
-    suspects = np.flatnonzero(pd.Index(keys, copy=False).isin(repeated(keys)))
+    flat = lists.flatten()
+    owner = lists.value_parent_indices().filter(flat.is_valid()).to_numpy()
+    keys = flat.drop_null().to_numpy() + owner.view(np.uint64)
+    suspects = np.flatnonzero(pd.Index(keys, copy=False).isin(repeated(np.sort(keys))))
     again = suspects[pd.Index(keys[suspects]).duplicated()]
     return np.bincount(owner[again], minlength=len(lists))
 
@@ -46,7 +46,9 @@ def without_duplicates(connection: Connection, relation: str, fingerprints: str,
     parts, found = rows // SORT_ROWS + 1, []
     for part in range(parts):
         query = f"FROM {fingerprints} WHERE fingerprint % {parts} = {part}"
-        found.append(repeated(np.asarray(connection.sql(query).fetchnumpy()["fingerprint"])))
+        ordered = np.require(connection.sql(query).fetchnumpy()["fingerprint"], np.uint64, "W")
+        ordered.sort()  # in place, as a part is large
+        found.append(repeated(ordered))
     if not any(map(len, found)):
         return relation
     connection.register("repeated", pa.table({"fingerprint": np.concatenate(found)}))

@@ -48,7 +48,8 @@ def gradients(
     """Of the mean of weight x Huber's loss, which is squared near 0 and absolute beyond 2."""
     hidden, forecast = forward(w, x, kept)
     by_trust = ((forecast - z).clip(-HUBER, HUBER) * weight / len(z))[:, None] * x.guesses
-    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * kept * hidden**2 / (hidden**2 + CORNER)
+    square = hidden**2
+    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * kept * square / (square + CORNER)
 
     def by_vector(name: str, which: np.ndarray) -> np.ndarray:
         ones = (np.ones_like(z), which, np.arange(len(z) + 1))
