@@ -5,14 +5,19 @@
 #     language: python
 #     name: python3
 #   railnb:
+#     cities:
+#     - nanjing-sim
+#     cost: 5
+#     needs:
+#       days: 8
+#       slots: 8
+#     once: true
 #     part: In practice
 #     position: 1
-#     cities: [nanjing-sim]
-#     cost: 5
-#     needs: {days: 8, slots: 8}
 #     ranges:
-#       horizon: [1, 48]
-#     once: true
+#       horizon:
+#       - 1
+#       - 48
 # ---
 
 # %% [markdown]
@@ -120,8 +125,8 @@ page.figure(
 # Which guess deserves trust depends on the station and the hour. At a railway terminus a busy
 # slot is one train, and says little about the next. In a suburb it means a busy morning. So a
 # small [neural network](arma-rbf.ipynb) chooses the weights. It reads the guesses and their
-# context, such as the horizon, as a list $x$. Each series and each slot of the day also has an
-# **embedding** $e$: a list of 64 numbers that is learnt like any other weight.
+# context, such as the horizon and the time of day, as a list $x$. Each series and each slot of the
+# day also has an **embedding** $e$: a list of 64 numbers that is learnt like any other weight.
 #
 # $$
 # h = \mathrm{ramp}(Wx + b + e_{\text{series}} + e_{\text{slot}}), \tag{2}
@@ -136,6 +141,10 @@ page.figure(
 # back there. So a small city, with few examples, keeps nearly that. Each training example also
 # has 30% of $h$ set to zero. This is **dropout**: no forecast can come to rest on a few numbers
 # that happen to fit the training days.
+#
+# Examples do not count alike. Busy slots, recent days and the very next slot count for more. A
+# moment when every guess is huge, as after a breakdown, counts for less, so that a few such
+# moments do not set the weights for ordinary days.
 #
 # **By hand.** Two guesses are 2 and −1, with $a = (0.5, 0.2)$. The plain sum is 0.8. If
 # $Uh = (0.3, -0.2)$ at this station, the weights are 0.8 and 0, and $\hat{z} = 1.6$.

@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 import railnb
 from railnb.models.pooled import Pooled, like_days, network
 from railnb.models.pooled.days_ahead import DaysAhead
+from railnb.models.pooled.model import example_weights
 
 
 def test_pooled_learns_exits_from_other_stations_entries_and_covers():
@@ -72,3 +73,9 @@ def test_a_late_upload_does_not_come_back_in_the_next_hour_of_later_days():
     values[:, 28, 9] += 20_000
     run = railnb.backtest(city_of(values), "pooled", "2024-04-01")
     assert run.on(run.actual.days)[:, 1:, 9] == pytest.approx(1000, rel=0.15)
+
+
+def test_examples_weights_by_hand():
+    guesses = np.array([[0, 0], [0, 0], [0, 0], [3, -3]])
+    weights = example_weights(np.full(4, 8), np.array([0, 0, 20, 0]), np.arange(4), guesses)
+    assert weights == pytest.approx([18.4, 8, 2, 4])

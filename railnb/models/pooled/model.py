@@ -12,7 +12,7 @@ from railnb.models.base import Forecast, Forecaster, Notes, needs_days, require,
 from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.models.pooled.like_days import from_like_days
 from railnb.models.pooled.lulls import on_lulls, through_lulls, without_lulls
-from railnb.models.pooled.network import Examples, Network
+from railnb.models.pooled.network import Examples, Network, Sizes
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Regressions, Signals
 from railnb.models.profile import profile
@@ -21,6 +21,7 @@ MIN_TRAINING_DAYS = 3
 NEAR_MINUTES, FAR_MINUTES = 60, 420
 NEAR_TRIAL_CELLS, FAR_TRIAL_CELLS = 150_000, 12_000_000
 HISTORY_CELLS, LEAST_HISTORY_DAYS = 1_200_000, 35  # a large city has enough examples sooner
+HALF_LIFE_DAYS, NEXT_SLOT, WILD = 10, 2.3, 3  # of the examples' weights
 BATCH = 20_000
 
 
@@ -47,6 +48,18 @@ class Fitted:
         return mean.astype(float), np.sqrt(1 + 0.5 * unrest)
 
 
+def example_weights(
+    scale: np.ndarray, days_old: np.ndarray, h: np.ndarray, guesses: np.ndarray
+) -> np.ndarray:
+    """scale x 2^(-days old / 10) / sqrt(1 + mean(g^2) / 3), and 2.3 times that for the next slot.
+
+    The root keeps a few wild moments, when every guess g is huge, from steering the training.
+    """
+    size = np.einsum("ij,ij->i", guesses, guesses) / guesses.shape[1]
+    weight = scale * 0.5 ** (days_old / HALF_LIFE_DAYS) / np.sqrt(1 + size / WILD)
+    return np.where(h == 0, NEXT_SLOT * weight, weight).astype(np.float32)
+
+
 def near_weights(counts: Counts, horizon: int) -> np.ndarray:
     """w for the slots in which it is above 0: 1 for an hour ahead, and 0 from seven.
 
@@ -67,7 +80,7 @@ class Pooled(Forecaster):
     name = "pooled"
     pools_series = True
     history_days: int = 112
-    training_rows: int = 400_000
+    training_rows: int = 500_000
     members: int = 2
     lags: int = 6  # of the other stations
 
@@ -96,8 +109,11 @@ class Pooled(Forecaster):
         ]
         x = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         z, scale = signals.residual[row, origin + h], signals.scale[row, origin + h]
-        sizes = len(counts.series), counts.per_day
-        network = Network.fit(x, z, scale, sizes, self.members, self.seed)
+        days_old = (signals.train_steps - origin) / counts.per_day
+        weight = example_weights(scale, days_old, h, x.guesses)
+        known_counts = np.isfinite(signals.residual[:, : signals.train_steps]).sum()
+        sizes = Sizes(len(counts.series), counts.per_day, known_counts)
+        network = Network.fit(x, z, weight, sizes, self.members, self.seed)
         return Fitted(signals, regressions, network)
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:

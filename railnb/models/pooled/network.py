@@ -8,12 +8,12 @@ from scipy.sparse import csc_array
 from threadpoolctl import threadpool_limits
 
 HIDDEN, BATCH = 64, 1024
-SEEN_ROWS, PASSES, LEAST_STEPS = 1_500_000, 8, 100
+SEEN_ROWS, PASSES, LEAST_STEPS = 3_000_000, 8, 100
 RATE, HUBER, DROPOUT = 0.01, 2.0, 0.3
 CORNER = 0.1
 GAIN = 0.1  # keeps the first changes of the weights small
-# How hard each part is pulled to zero, as if by so many examples: a small city stays near linear.
-PULL = {"inputs": 120, "bias": 0, "series": 30, "slot": 30, "outputs": 240, "blend": 300}
+# How hard each part is pulled to zero, over n^1.2 for n examples: a small city stays near linear.
+PULL = {"inputs": 560, "bias": 0, "series": 140, "slot": 140, "outputs": 1120, "blend": 1400}
 Weights = dict[str, np.ndarray]
 
 
@@ -25,6 +25,12 @@ class Examples(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Examples":
         return Examples(*(each.take(rows, axis=0) for each in self))
+
+
+class Sizes(NamedTuple):
+    series: int
+    slots: int  # in a day
+    counts: int  # to learn from. Each is the target of several examples, one for each horizon
 
 
 def forward(w: Weights, x: Examples, kept: np.ndarray | int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -65,12 +71,10 @@ def gradients(
     }
 
 
-def train(
-    x: Examples, z: np.ndarray, weight: np.ndarray, sizes: tuple[int, int], seed: list[int]
-) -> Weights:
+def train(x: Examples, z: np.ndarray, weight: np.ndarray, sizes: Sizes, seed: list[int]) -> Weights:
     """Adam: each weight steps by its mean gradient over its root mean square, ever more gently."""
     rng, inputs, guesses = np.random.default_rng(seed), x.inputs.shape[1], x.guesses.shape[1]
-    shapes = {"bias": HIDDEN, "series": (sizes[0], HIDDEN), "slot": (sizes[1], HIDDEN)}
+    shapes = {"bias": HIDDEN, "series": (sizes.series, HIDDEN), "slot": (sizes.slots, HIDDEN)}
     w = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     w["inputs"] = rng.normal(0, 0.5 / np.sqrt(inputs), (inputs, HIDDEN)).astype(np.float32)
     w["outputs"], w["blend"] = (
@@ -80,13 +84,13 @@ def train(
     mean, square = ({name: np.zeros_like(each) for name, each in w.items()} for _ in range(2))
     # Each place in a batch lacks some units, so that no forecast comes to rest on a few of them.
     kept = (rng.random((BATCH, HIDDEN)) > DROPOUT) / np.float32(1 - DROPOUT)
-    steps = max(min(SEEN_ROWS, PASSES * len(z)) // BATCH, LEAST_STEPS)
+    steps = max(min(SEEN_ROWS, PASSES * sizes.counts) // BATCH, LEAST_STEPS)
     for step in range(1, steps + 1):
         rows = rng.integers(0, len(z), BATCH)
         rate = RATE * min(step / 20, 1) * (1 - step / (steps + 1))
         rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)  # the two means start at zero
         for name, gradient in gradients(w, x.take(rows), z[rows], weight[rows], kept).items():
-            gradient += PULL[name] / len(z) * w[name]
+            gradient += PULL[name] / len(z) ** 1.2 * w[name]
             mean[name] += 0.1 * (gradient - mean[name])
             square[name] += 0.01 * (gradient**2 - square[name])
             w[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-6)
@@ -103,20 +107,13 @@ class Network:
 
     @classmethod
     def fit(
-        cls,
-        x: Examples,
-        z: np.ndarray,
-        scale: np.ndarray,
-        sizes: tuple[int, int],
-        members: int,
-        seed: int,
+        cls, x: Examples, z: np.ndarray, weight: np.ndarray, sizes: Sizes, members: int, seed: int
     ) -> Self:
-        """`sizes` are the numbers of series and slots. Errors count by their `scale`."""
         some = x.inputs[:: len(z) // 50_000 + 1].astype(float)
         blank = cls(
             [], some.mean(axis=0).astype(np.float32), some.std(axis=0).astype(np.float32) + 0.01
         )
-        x, weight = blank.standardised(x), scale / scale.mean()
+        x, weight = blank.standardised(x), weight / weight.mean()
         with threadpool_limits(1):  # products this small take longer on several threads
             trained = [train(x, z, weight, sizes, [seed, member]) for member in range(members)]
         return cls(trained, blank.centre, blank.spread)

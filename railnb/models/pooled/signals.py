@@ -12,7 +12,7 @@ from railnb.gaps import mask_like, median_of
 from railnb.models.pooled.network import Examples
 from railnb.models.profile import day_weights, weighted_mean
 
-MEDIAN_DAYS = 7
+MEDIAN_DAYS, WAVES = 7, 4
 LARGEST = 30  # a scaled residual counts as no more, or a crowd at a shut station would rule all
 Regressions = dict[str, np.ndarray]  # each is [steps after, series, t], and is known after t
 
@@ -229,7 +229,7 @@ class Signals:
             "exits": (counts.series.direction == "out").to_numpy()[row],
             "persistence": self.persistence[row],
         }
-        return found, context
+        return found, context | {name: wave.take(slot) for name, wave in self.waves.items()}
 
     def examples(
         self, regressions: Regressions, row: np.ndarray, origin: np.ndarray, h: np.ndarray
@@ -242,6 +242,16 @@ class Signals:
         plain = np.vstack([table[:n].clip(-LARGEST, LARGEST), np.ones_like(table[0])])
         table[:n] = np.arcsinh(plain[:n])
         return Examples(np.ascontiguousarray(plain.T), np.ascontiguousarray(table.T), row, slot)
+
+    @cached_property
+    def waves(self) -> dict[str, np.ndarray]:
+        """The time of day as smooth waves, so that a slot learns from those beside it."""
+        angle = 2 * np.pi * np.arange(self.counts.per_day) / self.counts.per_day
+        return {
+            f"{wave.__name__} {n}": wave(n * angle).astype(np.float32)
+            for n in range(1, WAVES + 1)
+            for wave in (np.sin, np.cos)
+        }
 
     @cached_property
     def workday_beside(self) -> np.ndarray:
