@@ -5,7 +5,7 @@ import errno
 import io
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -231,9 +231,9 @@ def _parameters(a: Arguments) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in a.p)
 
 
-def _write(frame: Any, path: Path, city: Any) -> None:
-    railnb.write_table(frame, path, protect=city.files)
-    print(f"Wrote {len(frame):,} rows{' of simulated data' if city.simulated else ''} to {path}")
+def _write(parts: Iterable[Any], path: Path, city: Any) -> None:
+    rows = import_module("railnb.publish.export").write_parts(parts, path, city.files)
+    print(f"Wrote {rows:,} rows{' of simulated data' if city.simulated else ''} to {path}")
 
 
 def _print_notes(notes: list[dict[str, str]], a: Arguments) -> None:
@@ -312,7 +312,7 @@ def counts(a: Arguments) -> None:
     """Write the cleaned counts table."""
     city = railnb.load(a.source, all_hours=a.all_hours, trips=a.od, **_selection(a))
     print(city.ledger.to_string(index=False))
-    _write(railnb.od_table(city) if a.od else city.counts.to_frame(), a.output, city)
+    _write([railnb.od_table(city)] if a.od else city.counts.in_parts(), a.output, city)
 
 
 def backtest(a: Arguments) -> None:
@@ -330,9 +330,9 @@ def backtest(a: Arguments) -> None:
         days = [day for day, why in result.skipped.items() if why == reason]
         print(f"Not forecast: {len(days)} day(s) from {days[0]} to {days[-1]}, as {reason}.")
     if a.output:
-        _write(result.to_frame(), a.output, city)
+        _write([result.to_frame()], a.output, city)
     if a.totals:
-        _write(result.totals(), a.totals, city)
+        _write([result.totals()], a.totals, city)
     _print_notes(result.notes.to_dict("records"), a)
 
 
@@ -369,9 +369,9 @@ def forecast(a: Arguments) -> None:
             outlook.write(a.output)
             print(f"Wrote {a.output}")
         else:
-            _write(frame, a.output, city)
+            _write([frame], a.output, city)
     if a.totals:
-        _write(outlook.totals, a.totals, city)
+        _write([outlook.totals], a.totals, city)
     _print_notes(frame.attrs["notes"], a)
 
 
@@ -391,4 +391,4 @@ def destinations(a: Arguments) -> None:
         print(f"{name:18}{value:12,.{0 if name == 'trips' else 2}f}")
     print(result.by("branch").to_string(float_format="%.2f"))
     if a.output:
-        _write(result.to_frame(), a.output, city)
+        _write([result.to_frame()], a.output, city)

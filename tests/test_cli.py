@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import as_dict, city_of, demand, trips
@@ -109,3 +110,18 @@ def test_bad_input_gets_one_line_and_status_2(
 def test_help_imports_nothing_heavy():
     program = "import sys, railnb.cli; railnb.cli.parser(); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.parquet"])
+@pytest.mark.parametrize("last", [7, 7.5])
+def test_counts_written_in_parts_are_the_whole_table(tmp_path, monkeypatch, capsys, name, last):
+    values = demand()
+    values[0, -1, -1], values[:, 2:4, :] = last, np.nan
+    frame = city_of(values).counts.to_frame()
+    frame.to_parquet(tmp_path / "in.parquet")
+    monkeypatch.setattr("railnb.data.counts.PART_CELLS", 100)
+    assert run("counts", tmp_path / "in.parquet", "-o", out := tmp_path / name) == 0
+    assert "Wrote 912 rows" in capsys.readouterr().out
+    separator = "\t" if "tsv" in name else ","
+    found = pd.read_parquet(out) if "parquet" in name else pd.read_csv(out, sep=separator)
+    assert found.astype(str).to_numpy().tolist() == frame.astype(str).to_numpy().tolist()

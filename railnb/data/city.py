@@ -54,9 +54,19 @@ class City:
     @cached_property
     def trips(self) -> Trips:
         """Read on first use, since most work needs counts alone."""
+        return self._read_trips(ids=True)
+
+    def for_counting_trips(self) -> "City":
+        """The same city. If its trips are yet to be read, they are read faster, without the ids."""
+        other = self.with_counts(self.counts)
+        if self.card_tables and "trips" not in vars(other):
+            other.trips = self._read_trips(ids=False)
+        return other
+
+    def _read_trips(self, ids: bool) -> Trips:
         if not self.card_tables:
             raise Unsupported(f"This needs card records, and {self.name} has no card ids.")
-        trips = replace(read_trips(self.card_tables), calendar=self.counts.calendar)
+        trips = replace(read_trips(self.card_tables, ids=ids), calendar=self.counts.calendar)
         return trips.known_at(self.trips_until) if self.trips_until else trips
 
     @property

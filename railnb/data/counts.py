@@ -1,6 +1,6 @@
 """The counts table, held as an array [series, day, slot] over service slots only."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -13,6 +13,7 @@ from railnb.data.cityfile import MINUTES_A_DAY
 from railnb.errors import InputError, listed
 
 NETWORK = "all"
+PART_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -254,6 +255,14 @@ class Counts:
         (16128, 4)
         """
         return self.cells(np.isfinite(self.flat.T))
+
+    def in_parts(self) -> Iterator[pd.DataFrame]:
+        """The same table, so few days at a time that it takes little memory."""
+        days = PART_CELLS // self.values[:, 0].size + 1
+        parts = [self.on(slice(day, day + days)) for day in range(0, len(self.days), days)]
+        fractional = any((np.trunc(part.values) < part.values).any() for part in parts)
+        for part in parts:
+            yield part.to_frame().astype({"count": float if fractional else np.int64})
 
     def cells(self, which: np.ndarray | tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
         """The table of some cells. `which` indexes an array [step, series]."""

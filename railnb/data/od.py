@@ -46,7 +46,7 @@ def od_table(city: City) -> pd.DataFrame:
     counts, spec = city.counts, tables[0].city
     own = spec.counts_records  # otherwise its counts are of other days and stations than its trips
     first, last = counts.days[[0, -1]].to_numpy().astype("M8[D]").astype(int).tolist()
-    table = read_trips(tables, anonymous=True).query(
+    table = read_trips(tables, anonymous=True, ids=False).query(
         BY_PAIR,
         start=counts.day_start,
         shown=counts.start,

@@ -3,16 +3,21 @@
 import mimetypes
 import os
 import re
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter, read_metadata
 
 from railnb.data.read.files import EXCEL, PARQUET
 from railnb.data.sql import Connection, interruptible, literal
 from railnb.errors import InputError, described
+from railnb.resources import scratch
 
 # Formats that Python's own table of suffixes may lack.
 OTHER_FORMATS = """docx pptx odt odp rtf md rst tex ipynb yml yaml toml jsonl ndjson geojson webp
@@ -42,13 +47,16 @@ def write_table(frame: pd.DataFrame, path: str | Path, protect: Sequence[Path] =
     """
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The table is {described(frame)}. Pass a frame, as from `to_frame()`.")
-    path = Path(path)
+    write_parts([frame], Path(path), protect)
+
+
+def write_parts(parts: Iterable[pd.DataFrame], path: Path, protect: Sequence[Path]) -> int:
+    """One table from frames that need not be in memory together. Returns its number of rows."""
     options = copy_options(path)
     with whole_file(path, protect) as partial:
         if options is None:
-            frame.to_parquet(partial, index=False)
-        else:
-            interruptible(lambda connection: _write_csv(connection, frame, partial, options))
+            return _write_parquet(parts, partial)
+        return interruptible(lambda connection: _write_csv(connection, parts, partial, options))
 
 
 @contextmanager
@@ -131,10 +139,33 @@ def copy_options(path: Path) -> str | None:
     return f"DELIMITER '{delimiter}', COMPRESSION {'gzip' if zipped else 'none'}"
 
 
-def _write_csv(connection: Connection, frame: pd.DataFrame, path: Path, options: str) -> None:
-    connection.register("frame", _inert(frame))
+def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> int:
+    tables = (pa.Table.from_pandas(part, preserve_index=False) for part in parts)
+    first = next(tables)
+    with ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write(table)
+    return int(read_metadata(path).num_rows)
+
+
+def _write_csv(
+    connection: Connection, parts: Iterable[pd.DataFrame], path: Path, options: str
+) -> int:
+    """DuckDB cannot append, so each later part passes through a file of its own."""
     connection.execute("SET preserve_insertion_order = true")
-    connection.execute(f"COPY frame TO {literal(path.absolute())} (FORMAT csv, HEADER, {options})")
+    written = 0
+    for number, part in enumerate(parts):
+        file = scratch() if number else path.absolute()
+        connection.register("part", _inert(part))
+        connection.execute(
+            f"COPY part TO {literal(file)} (FORMAT csv, HEADER {number == 0}, {options})"
+        )
+        if number:
+            with file.open("rb") as rows, path.open("ab") as whole:
+                shutil.copyfileobj(rows, whole)
+            file.unlink()
+        written += len(part)
+    return written
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:

@@ -45,6 +45,7 @@ def check(city: City) -> Report:
     True
     """
     check_city(city)
+    city = city.for_counting_trips()
     lacking = {
         chapter.name: chapter.lacks(city)
         for chapter in chapters().values()

@@ -235,6 +235,8 @@ def test_pairing_rules_account_for_every_tap():
     taps = pd.DataFrame(rows, columns=["card", "time", "station", "direction"])
     city = railnb.load(taps.assign(time="2024-03-04 " + taps.time))
     assert np.nansum(city.counts.values) == 9
+    checked = railnb.check(city).tables["Card records to trips"]  # it pairs them without the ids
+    pd.testing.assert_frame_equal(checked, city.trips.ledger)
     found = city.trips.query(
         "SELECT card, origin, coalesce(destination, '?') FROM trips ORDER BY card, time"
     )
@@ -277,3 +279,12 @@ def test_records_that_are_kept_for_trips_are_scanned_once(tmp_path, layout):
     pd.testing.assert_frame_equal(once.ledger, twice.ledger)
     pd.testing.assert_frame_equal(once.trips.query("FROM trips ORDER BY ALL"), expected)
     assert len(expected) == len(rides)
+
+
+@pytest.mark.parametrize("large", [2**24, 2**24 + 1])
+def test_large_counts_add_up_exactly(tmp_path, large):
+    gates = pd.concat([CLEAN.assign(gate="a", count=large), CLEAN.assign(gate="b", count=3)])
+    text = pd.concat([gates, gates[15:17]]).to_csv(index=False)
+    city = read(tmp_path, text, table={"parts": ["gate"]})
+    assert set(city.counts.values.flat) == {large + 3}
+    assert city.ledger.passengers.tolist() == [n * (large + 3) for n in (17, 16, 1)]

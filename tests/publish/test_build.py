@@ -23,7 +23,7 @@ from sklearn.linear_model import Ridge
 
 import railnb
 from railnb import cli
-from railnb.publish import notebooks, site
+from railnb.publish import notebooks, site, summary
 from railnb.resources import ROOT
 
 pytestmark = pytest.mark.xdist_group("one book")
@@ -132,7 +132,10 @@ def test_an_unsupported_chapter_says_what_it_needs_and_the_rest_builds(book):
     )
 
 
-def test_one_worker_agrees_with_several_and_a_users_files_survive(book, city_file, tmp_path):
+def test_one_worker_agrees_with_several_and_a_users_files_survive(
+    book, city_file, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(site, "render", lambda source, sections, html: html.mkdir())  # no results
     shutil.copytree(book, again := tmp_path / "again")
     mine = [again / name for name in ("notes.txt", "html/CNAME", "results/cloud/mine.txt")]
     for path in mine:
@@ -218,7 +221,7 @@ def test_a_full_disk(book, city_file, monkeypatch, capsys, tmp_path):
             copy_function=lambda *_: Path("/dev/full").write_text("x"),
         )
 
-    monkeypatch.setattr(site, "render", fill)
+    monkeypatch.setattr(summary, "collect", fill)
     assert cli.main(["build", str(city_file), "-o", str(book), "--chapter", "data"]) == 1
     assert capsys.readouterr().err.endswith(
         "\nrailnb: No space left on device. Earlier output is unchanged.\n"

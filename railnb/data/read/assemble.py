@@ -98,7 +98,7 @@ def _place(sieve: Sieve, place: np.ndarray, values: np.ndarray) -> None:
     for start in range(0, len(place), BATCH_ROWS):
         batch = slice(start, start + BATCH_ROWS)
         used = place[batch][sieve.kept[batch]].astype(int)
-        np.add.at(flat, used, sieve.count[batch][sieve.kept[batch]])
+        np.add.at(flat, used, sieve.count[batch][sieve.kept[batch]].astype(float))
         filled[used] = True
     flat[~filled] = np.nan
 

@@ -14,6 +14,7 @@ class Coded:
         self._seen = pd.Index([], "uint64")
         self._kinds: list[pa.Table] = []
         self._codes: list[np.ndarray] = []
+        self._spread: dict[tuple[np.dtype, bytes], np.ndarray] = {}
         self.sizes = np.zeros(0, int)  # how many rows each kind has
 
     def add(self, rows: pa.Table, hashes: np.ndarray) -> None:
@@ -42,10 +43,12 @@ class Coded:
         return np.asarray(self.sizes > left_out)
 
     def for_each_row(self, values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
-        """Each kind's value, for each row. One that all kinds share takes no memory."""
+        """Each kind's value, for each row. Constant or repeated columns take no memory."""
         if isinstance(values, pd.Categorical):
             codes = self.for_each_row(values.codes)
             return pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
         if len(values) and (values == values[0]).all():
             return np.broadcast_to(values[0], self.codes.shape)
-        return values[self.codes]
+        if (key := (values.dtype, values.tobytes())) not in self._spread:
+            self._spread[key] = values[self.codes]
+        return self._spread[key]

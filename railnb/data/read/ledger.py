@@ -19,8 +19,11 @@ class Sieve:
     def __post_init__(self) -> None:
         self.kept = self.cells.rule.isna().to_numpy().copy()
         self.rows, self.count = self.cells.rows.to_numpy(), self.cells["count"].to_numpy()
-        dropped = self.cells[~self.kept].astype({"rows": int}).groupby("rule", observed=True)
-        self.lines = {r: (g.rows.sum(), g["count"][g.rows > 0].sum()) for r, g in dropped}
+        dropped = self.cells[~self.kept].astype({"rows": int, "count": float})
+        self.lines = {
+            rule: (lost.rows.sum(), lost["count"][lost.rows > 0].sum())
+            for rule, lost in dropped.groupby("rule", observed=True)
+        }
         if (timeless := self.lines.get("no time", (0, 0))[0]) > self.rows.sum() / 3:
             raise InputError(
                 f"{self.label}: {timeless:,} rows have no date or time. Fill them in on every row."
@@ -47,7 +50,7 @@ class Sieve:
 
     def _sums(self, where: np.ndarray) -> tuple[int, float]:
         return self.rows.sum(where=where), self.count.sum(
-            where=where & (self.rows > 0) & (self.count > 0)
+            where=where & (self.rows > 0) & (self.count > 0), dtype=float
         )
 
 

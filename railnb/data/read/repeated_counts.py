@@ -23,7 +23,7 @@ def repeated_counts(
         return repeated
     rows = np.flatnonzero(kept)
     rows = rows[np.bincount(place[rows])[place[rows]] > 1]
-    shared = cells.iloc[rows].assign(place=place[rows]).astype({"time": "M8[us]"})
+    shared = cells.iloc[rows].assign(place=place[rows]).astype({"time": "M8[us]", "count": float})
     if zone:  # the hour that clocks repeat is there twice by right
         twice = shared.time.dt.tz_localize(
             zone, ambiguous="NaT", nonexistent="shift_forward"

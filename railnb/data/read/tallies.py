@@ -118,6 +118,8 @@ def read_counts(rows: Rows, connection: Connection) -> pd.DataFrame:
     columns["time"] = times.for_each_row(pd.Categorical(times.distinct()["time"].to_numpy()))
     texts = counts.distinct()["count"].fill_null("").to_pylist()
     numbers, marked = _numbers(rows, texts, counts.found_in(pd.isna(columns["rule"])))
+    if np.array_equal(smaller := numbers.astype(np.float32), numbers, equal_nan=True):
+        numbers = smaller  # whoever adds them up does so in double precision
     columns["count"] = counts.for_each_row(numbers)
     columns["rows"] = found.for_each_row(np.ones(len(kinds), np.int8))
     if rows.city.absent == "zero":  # a blank is then zero, but a code for "missing" is not
