@@ -201,3 +201,18 @@ def test_an_output_is_in_the_format_that_its_name_says(tmp_path, monkeypatch):
     (tmp_path / "f.csv.notes.csv").write_text("old")
     assert main(["forecast", "a.csv", "--model", "profile", "--country", "DE", "-o", "f.csv"]) == 0
     assert not (tmp_path / "f.csv.notes.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("unit", "keys"),
+    [("hour", {}), ("hour", {"slot": "2h"}), ("hour", {"slot": "1D"}), ("day", {"slot": "1D"})],
+)
+def test_equal_records_without_minutes_may_be_second_rides(tmp_path, unit, keys):
+    rides = RIDES[["card", "origin"]].assign(time=RIDES.time.dt.floor({"day": "D"}.get(unit, "h")))
+    once = rides.drop_duplicates()
+    given = pd.concat([once, once[:7]]), "trips", {name: name for name in rides}
+    with pytest.raises(InputError, match=f"7 rows repeat another and give only the {unit}"):
+        load(tmp_path, *given, **keys)
+    for duplicates, more in (("keep", 7), ("drop", 0)):
+        city = load(tmp_path, *given, {"duplicates": duplicates}, **keys)
+        assert totals(city) == {"in": len(once) + more}

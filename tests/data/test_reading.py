@@ -107,7 +107,7 @@ def test_valid_utf8_is_read_as_utf8(tmp_path, seed):
     )
 
 
-@pytest.mark.parametrize("blank", ["NULL", "None", "NA", "#N/A", "\\N"])
+@pytest.mark.parametrize("blank", ["NULL", "None", "NONE", "NA", "#N/A", "\\N", "--", "—", " "])
 def test_headers_in_words_and_cards_that_are_not_ids(tmp_path, blank):
     rows = "".join(
         f"{card},2024-03-12 11:00:00,A,B,2024-03-12 11:20:00\n" for card in ("7", blank, blank)

@@ -10,10 +10,17 @@ from railnb.data.cityfile import MINUTES_A_DAY
 from railnb.data.counts import NETWORK, Counts
 from railnb.data.read.edges import cut_edges
 from railnb.data.read.ledger import Sieve, Times
-from railnb.data.read.plausible import check_repeats_in_a_day
+from railnb.data.read.plausible import check_repeated_rides
 from railnb.data.read.repeated_counts import repeated_counts
 from railnb.data.read.rows import DUPLICATE, Rows
-from railnb.data.read.slots import check_one_slot, own_slot, record_slot, service_hours, slot_starts
+from railnb.data.read.slots import (
+    check_one_slot,
+    own_slot,
+    record_slot,
+    service_hours,
+    slot_starts,
+    stamped_by_the_hour,
+)
 from railnb.data.read.tallies import BATCH_ROWS
 from railnb.errors import InputError
 
@@ -68,8 +75,8 @@ def _slot_starts(times: Times, tables: list[Rows], asked: int | None) -> tuple[n
     times.drop("stray date", np.isin(day, stray_days(times.rows_by(day))))
     if tables[0].city.counts_records:
         slot = record_slot(seconds[times.kept] // 60, sieve, asked, tables[0])
-        if slot == MINUTES_A_DAY:
-            check_repeats_in_a_day(sieve.cells, tables)
+        if slot == MINUTES_A_DAY or stamped_by_the_hour(sieve):
+            check_repeated_rides(sieve.cells, tables, "day" if slot == MINUTES_A_DAY else "hour")
     else:
         slot = own_slot(seconds[times.kept], asked, sieve.label)
         labels = [sheet.label for rows in tables for sheet in rows.sheets]

@@ -36,16 +36,16 @@ def check_plausible(counts: Counts, rows: Rows) -> None:
         raise one_slot_a_day(rows, int(counts.minutes[by_slot.argmax()]))
 
 
-def check_repeats_in_a_day(cells: pd.DataFrame, tables: list[Rows]) -> None:
-    """With no time of day, a card's second ride looks just like a duplicate."""
+def check_repeated_rides(cells: pd.DataFrame, tables: list[Rows], unit: str) -> None:
+    """Where records give only their day or hour, a second ride looks just like a duplicate."""
     repeats = cells[cells.rule == DUPLICATE]
     for rows in tables:
         own = repeats.file.between(rows.first_file, rows.first_file + len(rows.sheets) - 1)
         if (number := repeats.rows[own].sum()) and "duplicates" not in rows.table.model_fields_set:
             raise Ambiguous(
-                f"{rows.label}: {number:,} rows repeat another, and have no time of day to tell a "
-                "second ride from a duplicate. Set `duplicates:` to keep or drop in a city file.",
-                "Is a row that repeats another on the same day a second ride (keep)?",
+                f"{rows.label}: {number:,} rows repeat another and give only the {unit}, so each "
+                "may be a second ride. Set `duplicates:` to keep or drop in a city file.",
+                f"Is a row that repeats another in the same {unit} a second ride (keep)?",
                 [{"duplicates": each} for each in ("keep", "drop")],
             )
 

@@ -11,7 +11,6 @@ from railnb.data.read.sheet import Sheet
 from railnb.data.sql import literal, one_of
 from railnb.errors import Ambiguous, InputError
 
-NO_CARD = ("", "-", "NaN", "nan", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "\\N")
 ROW_NUMBERS = ("#", "no", "no.", "row", "rownumber", "index", "unnamed:0", "序号", "序號")
 Roles = dict[str, str]  # SQL for each role
 
@@ -61,8 +60,8 @@ def _who(sheet: Sheet, table: Table, cell: Roles) -> Roles:
 
 def _is_card(cell: str) -> str:
     """Most ids are told by their length, which is faster than comparing them."""
-    blanks = ", ".join(map(literal, NO_CARD))
-    return f"if(strlen({cell}) > {max(map(len, NO_CARD))}, true, {cell} NOT IN ({blanks}))"
+    longest = max(len(blank.encode()) for blank in spelling.MISSING)
+    return f"if(strlen({cell}) > {longest}, true, NOT {one_of(cell, spelling.MISSING)})"
 
 
 def _flags(sheet: Sheet, table: Table, cell: Roles) -> Roles:

@@ -10,7 +10,7 @@ from railnb.data.read.rows import Rows
 from railnb.errors import InputError
 
 RECORD_SLOT = 15  # minutes, where none is asked for
-TELLING_TIMES = 12
+TELLING_TIMES, TELLING_RECORDS = 12, 200
 
 
 def tally_slot(asked: int | None) -> int:
@@ -21,7 +21,8 @@ def tally_slot(asked: int | None) -> int:
 def record_slot(minute: np.ndarray, sieve: Sieve, asked: int | None, rows: Rows) -> int:
     """Records that are stamped by the hour, or by the day, cannot fill shorter slots."""
     clocks = np.flatnonzero(np.bincount(minute % MINUTES_A_DAY))
-    many, exact = sieve.rows.sum(where=sieve.kept) >= 200, not sieve.cells["last"][sieve.kept].any()
+    many = sieve.rows.sum(where=sieve.kept) >= TELLING_RECORDS
+    exact = not sieve.cells["last"][sieve.kept].any()
     if len(clocks) == 1 and exact and (many or not clocks[0]):
         if asked != MINUTES_A_DAY:
             raise one_slot_a_day(rows, clocks[0])
@@ -32,6 +33,13 @@ def record_slot(minute: np.ndarray, sieve: Sieve, asked: int | None, rows: Rows)
             f"{sieve.label}: its times are whole hours, so slots cannot be {asked} minutes."
         )
     return 60 if hourly and asked in (None, MINUTES_A_DAY) else tally_slot(asked)
+
+
+def stamped_by_the_hour(sieve: Sieve) -> bool:
+    """Whether the records have no minutes, whatever slot they were counted in."""
+    cells = sieve.cells.loc[sieve.kept, ["time", "last"]]
+    seconds = 60 * cells.time.dt.minute + cells["last"]
+    return sieve.rows.sum(where=sieve.kept) >= TELLING_RECORDS and not (seconds % 3600).any()
 
 
 def own_slot(seconds: np.ndarray, stated: int | None, label: str) -> int:
