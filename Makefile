@@ -7,7 +7,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 READY := .venv/.ready
 
-.PHONY: book audit test test-browser test-peers test-oldest lint verify verify-audit expected lab bench
+.PHONY: book audit test test-browser test-peers test-oldest lint verify verify-audit expected lab bench bytecode
 
 book: $(READY)
 	$(BIN)/railnb build -o _build/book
@@ -15,7 +15,7 @@ book: $(READY)
 audit: $(READY)
 	$(BIN)/railnb audit -o _build/audit
 
-test: $(READY)
+test: bytecode
 	$(ONE_THREAD) $(BIN)/pytest -n auto --dist loadgroup
 
 test-browser: $(READY)
@@ -47,8 +47,12 @@ expected: book audit
 lab: $(READY)
 	$(UV) run --frozen --extra lab jupyter lab --FileContentsManager.preferred_dir=notebooks
 
-bench: $(READY) .peers/.ready
+bench: bytecode .peers/.ready
 	$(BIN)/python -m benchmarks.run $(ONLY)
+
+# As in an installed wheel, so that no kernel or command starts by compiling railnb.
+bytecode: $(READY)
+	$(BIN)/python -m compileall -q railnb
 
 $(UV):
 	$(PYTHON) -m venv .uv

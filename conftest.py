@@ -1,4 +1,8 @@
+import gc
+
 import pytest
+
+gc.set_threshold(50_000)  # at Python's default, looking for garbage takes a tenth of the time
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:

@@ -1,6 +1,7 @@
-"""Where the book's sources live, and where temporary files go."""
+"""Where the book's sources live, where temporary files go, and how Python is started."""
 
 import hashlib
+import sys
 import tempfile
 import uuid
 from functools import cache
@@ -8,6 +9,12 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE / "_files" if (_PACKAGE / "_files").is_dir() else _PACKAGE.parent
+GARBAGE_EVERY = 50_000  # new objects; at Python's default, looking for it takes a tenth of the time
+
+
+def python_command(code: str) -> list[str]:
+    """Run the code in this Python, without the working folder on its path."""
+    return [sys.executable, "-P", "-c", f"import gc; gc.set_threshold({GARBAGE_EVERY}); {code}"]
 
 
 @cache

@@ -21,7 +21,7 @@ from papermill.exceptions import PapermillExecutionError
 from railnb.errors import BuildError, InputError
 from railnb.publish import glossary
 from railnb.publish.chapters import chapters
-from railnb.resources import ROOT, scratch
+from railnb.resources import ROOT, python_command, scratch
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PROMPTS = {"solution": "solution", "hide-input": "code"}
@@ -143,7 +143,10 @@ class Run:
         kernel.kernel_spec.env = {
             k: v.replace("$", "$$") for k, v in (ONE_THREAD | private | self.environment).items()
         }
-        kernel.kernel_spec.argv += ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+        kernel.kernel_spec.argv = [
+            *python_command("from ipykernel.kernelapp import launch_new_instance as go; go()"),
+            *("-f", "{connection_file}", "--log-level=ERROR", "--HistoryManager.enabled=False"),
+        ]
         where = f"notebooks/{self.chapter}.py" + (f" on {self.city}" if self.city else "")
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
         try:

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import yaml
 from railnb.errors import BuildError
 from railnb.publish import glossary
 from railnb.publish.chapters import chapters, contents
-from railnb.resources import ROOT
+from railnb.resources import ROOT, python_command
 
 
 def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
@@ -26,18 +25,8 @@ def render(source: Path, sections: dict[str, list[str]], html: Path) -> None:
     welcome = (source / "index.md").read_text(encoding="utf-8")
     (source / "index.md").write_text(_from_root(welcome), encoding="utf-8")
     (source / "_toc.yml").write_text(yaml.safe_dump(_contents(sections)), encoding="utf-8")
-    program = "from jupyter_book.cli.main import main; main()"
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        program,
-        "build",
-        "-q",
-        "-W",
-        "--keep-going",
-        str(source),
-    ]
+    jupyter_book = python_command("from jupyter_book.cli.main import main; main()")
+    command = [*jupyter_book, "build", "-q", "-W", "--keep-going", str(source)]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         lines = done.stderr.replace(f"{source}/", "").splitlines()
