@@ -27,7 +27,7 @@ def cores(jobs: int | None) -> int:
 
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """A block in which per-station fits and per-card partitions run side by side.
+    """A block in which stations, groups of cards and `pooled`'s networks are fitted side by side.
 
     With no argument, all cores are used once a job has run long enough to repay starting them.
 
@@ -67,6 +67,12 @@ def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> l
             return results
         results += done
     return results + joblib.Parallel()(joblib.delayed(_call)((function, task)) for task in tasks)
+
+
+def in_threads(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
+    """The same for NumPy's work on large arrays, which threads share without copying."""
+    threads = joblib.Parallel(joblib.effective_n_jobs(None), backend="threading")
+    return list(threads(joblib.delayed(function)(*task) for task in tasks))
 
 
 def _call(packed: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:

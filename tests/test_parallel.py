@@ -16,6 +16,7 @@ from distributed import Client
 from helpers import city_of, demand, trips
 
 import railnb
+from railnb.parallel import in_threads
 
 CITY = city_of(demand(series=60))
 
@@ -24,6 +25,7 @@ def results():
     rides = railnb.load(trips(pd.date_range("2024-03-04", periods=10), 40))
     return (
         railnb.backtest(CITY, "arma-rbf", "2024-03-20", horizon=2).to_frame(),
+        railnb.backtest(CITY, "pooled", "2024-03-23", train_from="2024-03-18").to_frame(),
         railnb.destinations(rides, "patterns", "2024-03-10").to_frame(),
     )
 
@@ -127,3 +129,11 @@ def test_an_unreachable_scheduler(monkeypatch):
             railnb.workers(scheduler=address),
         ):
             pass
+
+
+def test_threads_follow_the_number_of_jobs():
+    both_there = threading.Barrier(2, timeout=10)
+    with railnb.workers(jobs=2):
+        assert sorted(in_threads(both_there.wait, [(), ()])) == [0, 1]
+    with railnb.workers(jobs=1):
+        assert in_threads(threading.get_ident, [(), ()]) == [threading.get_ident()] * 2

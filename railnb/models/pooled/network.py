@@ -7,6 +7,8 @@ import numpy as np
 from scipy.sparse import csc_array
 from threadpoolctl import threadpool_limits
 
+from railnb.parallel import in_threads
+
 HIDDEN, BATCH = 64, 1024
 SEEN_ROWS, PASSES, LEAST_STEPS = 3_000_000, 8, 100
 RATE, HUBER, DROPOUT = 0.01, 2.0, 0.3
@@ -115,7 +117,7 @@ class Network:
         )
         x, weight = blank.standardised(x), weight / weight.mean()
         with threadpool_limits(1):  # products this small take longer on several threads
-            trained = [train(x, z, weight, sizes, [seed, member]) for member in range(members)]
+            trained = in_threads(train, [(x, z, weight, sizes, [seed, m]) for m in range(members)])
         return cls(trained, blank.centre, blank.spread)
 
     def standardised(self, x: Examples) -> Examples:
