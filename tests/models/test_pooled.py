@@ -77,5 +77,5 @@ def test_a_late_upload_does_not_come_back_in_the_next_hour_of_later_days():
 
 def test_examples_weights_by_hand():
     guesses = np.array([[0, 0], [0, 0], [0, 0], [3, -3]])
-    weights = example_weights(np.full(4, 8), np.array([0, 0, 20, 0]), np.arange(4), guesses)
+    weights = example_weights(np.full(4, 8), np.array([0, 0, 1, 0]), np.arange(4), guesses)
     assert weights == pytest.approx([18.4, 8, 2, 4])

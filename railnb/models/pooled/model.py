@@ -21,7 +21,7 @@ MIN_TRAINING_DAYS = 3
 NEAR_MINUTES, FAR_MINUTES = 60, 420
 NEAR_TRIAL_CELLS, FAR_TRIAL_CELLS = 150_000, 12_000_000
 HISTORY_CELLS, LEAST_HISTORY_DAYS = 1_200_000, 35  # a large city has enough examples sooner
-HALF_LIFE_DAYS, NEXT_SLOT, WILD = 10, 2.3, 3  # of the examples' weights
+OLDEST, NEXT_SLOT, WILD = 0.25, 2.3, 3  # of the examples' weights
 BATCH = 20_000
 
 
@@ -49,14 +49,15 @@ class Fitted:
 
 
 def example_weights(
-    scale: np.ndarray, days_old: np.ndarray, h: np.ndarray, guesses: np.ndarray
+    scale: np.ndarray, age: np.ndarray, h: np.ndarray, guesses: np.ndarray
 ) -> np.ndarray:
-    """scale x 2^(-days old / 10) / sqrt(1 + mean(g^2) / 3), and 2.3 times that for the next slot.
+    """scale x 0.25^age / sqrt(1 + mean(g^2) / 3), and 2.3 times that for the next slot.
 
-    The root keeps a few wild moments, when every guess g is huge, from steering the training.
+    The age runs from 0 to 1 over the history, so that a long one's holidays still count. The root
+    keeps a few wild moments, when every guess g is huge, from steering the training.
     """
     size = np.einsum("ij,ij->i", guesses, guesses) / guesses.shape[1]
-    weight = scale * 0.5 ** (days_old / HALF_LIFE_DAYS) / np.sqrt(1 + size / WILD)
+    weight = scale * OLDEST**age / np.sqrt(1 + size / WILD)
     return np.where(h == 0, NEXT_SLOT * weight, weight).astype(np.float32)
 
 
@@ -109,8 +110,7 @@ class Pooled(Forecaster):
         ]
         x = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         z, scale = signals.residual[row, origin + h], signals.scale[row, origin + h]
-        days_old = (signals.train_steps - origin) / counts.per_day
-        weight = example_weights(scale, days_old, h, x.guesses)
+        weight = example_weights(scale, 1 - origin / signals.train_steps, h, x.guesses)
         known_counts = np.isfinite(signals.residual[:, : signals.train_steps]).sum()
         sizes = Sizes(len(counts.series), counts.per_day, known_counts)
         network = Network.fit(x, z, weight, sizes, self.members, self.seed)

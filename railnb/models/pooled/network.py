@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from railnb.parallel import in_threads
 
 HIDDEN, BATCH = 64, 1024
-SEEN_ROWS, PASSES, LEAST_STEPS = 3_000_000, 8, 100
+STEPS, STEPS_BY_ROOT, PASSES = (100, 3000), 4.5, 8
 RATE, HUBER, DROPOUT = 0.01, 2.0, 0.3
 CORNER = 0.1
 GAIN = 0.1  # keeps the first changes of the weights small
@@ -86,7 +86,8 @@ def train(x: Examples, z: np.ndarray, weight: np.ndarray, sizes: Sizes, seed: li
     mean, square = ({name: np.zeros_like(each) for name, each in w.items()} for _ in range(2))
     # Each place in a batch lacks some units, so that no forecast comes to rest on a few of them.
     kept = (rng.random((BATCH, HIDDEN)) > DROPOUT) / np.float32(1 - DROPOUT)
-    steps = max(min(SEEN_ROWS, PASSES * sizes.counts) // BATCH, LEAST_STEPS)
+    # More counts repay longer training. With few, it would only learn their noise.
+    steps = int(np.clip(min(STEPS_BY_ROOT * sizes.counts**0.5, PASSES * len(z) / BATCH), *STEPS))
     for step in range(1, steps + 1):
         rows = rng.integers(0, len(z), BATCH)
         rate = RATE * min(step / 20, 1) * (1 - step / (steps + 1))
