@@ -32,7 +32,7 @@ class Records(NamedTuple):
 def read_trips(tables: list[Rows], anonymous: bool = False, ids: bool = True) -> Trips:
     """With `anonymous`, a row that is a whole trip is kept even if it names no one rider.
 
-    Without `ids`, each card is a number in place of its id, which halves the time and memory.
+    Without `ids`, each card is a number in place of its id, which saves time and memory.
     """
     records = [rows.spooled().read(partial(_named_records, anonymous, ids)) for rows in tables]
     return interruptible(partial(_to_trips, tables, records))
