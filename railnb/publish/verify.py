@@ -13,6 +13,7 @@ from railnb.errors import InputError
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
 UNCOMPARED = ("seconds",)
 EFFECTS, EFFECT_ABSOLUTE = ("estimate", "low", "high", "saved", "power"), 0.05  # in points
+RATIO_ABSOLUTE = EFFECT_ABSOLUTE / 100  # the same, where the interval is a ratio's
 READABLE_FORMATS = (1, 2)
 
 
@@ -101,10 +102,10 @@ def _differences(name: str, first: Path, second: Path) -> list[str]:
         return [f"{name}: unreadable ({str(error).strip()})"]
     if list(a) != list(b) or len(a) != len(b):
         return [f"{name}: {len(a)} rows of {list(a)} != {len(b)} rows of {list(b)}"]
-    found = []
+    found, of_effects = [], RATIO_ABSOLUTE if "relative_MAE" in a else EFFECT_ABSOLUTE
     for column in (column for column in a if column not in UNCOMPARED):
         x, y = (pd.to_numeric(table[column], errors="coerce").to_numpy(float) for table in (a, b))
-        absolute = EFFECT_ABSOLUTE if column in EFFECTS and "relative_MAE" not in a else ABSOLUTE
+        absolute = of_effects if column in EFFECTS else ABSOLUTE
         with np.errstate(invalid="ignore"):
             close = np.isfinite(x - y) & (
                 np.abs(x - y) <= absolute + RELATIVE * np.maximum(np.abs(x), np.abs(y))

@@ -56,6 +56,18 @@ def test_differences_are_named(tmp_path, file, old, new, expected):
     assert railnb.verify(STORED / "results-1", tmp_path) == expected
 
 
+@pytest.mark.parametrize(
+    ("effect", "low", "agrees"),
+    [("saved", 0.2, True), ("saved", 0.22, False)]
+    + [("relative_MAE", 0.1604, True), ("relative_MAE", 0.161, False)],
+)
+def test_an_intervals_end_may_move_by_a_twentieth_of_a_point(tmp_path, effect, low, agrees):
+    for name, end in (("a", 0.16), ("b", low)):
+        shutil.copytree(STORED / "results-1", tmp_path / name)
+        (tmp_path / name / "cloud" / "models.csv").write_text(f"model,{effect},low\nx,0.4,{end}\n")
+    assert (railnb.verify(tmp_path / "a", tmp_path / "b") == []) == agrees
+
+
 def test_a_missing_table_is_named(tmp_path):
     shutil.copy(STORED / "results-1" / "manifest.json", tmp_path)
     assert railnb.verify(STORED / "results-1", tmp_path) == [
