@@ -7,6 +7,7 @@ import numpy as np
 
 from railnb.models.pooled import Pooled
 from railnb.models.pooled.days_ahead import DaysAhead
+from railnb.models.pooled.model import Fitted
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Regressions, Signals, earlier, ratio
 
@@ -37,12 +38,22 @@ class LastFourSignals(Signals):
         return {"recent error": self._last_four(np.abs(self.z)) / 4}
 
 
+class Uncorrected(Fitted):
+    """A streak of misses would need the slots before the last four."""
+
+    def corrected(self, origins: np.ndarray, horizon: int) -> np.ndarray:
+        return self.predicted(origins, np.arange(horizon))
+
+
 @dataclass(frozen=True)
 class LastFour(Pooled):
     lags: int = 4
 
     def regressions(self, signals: Signals, horizon: int) -> Regressions:
         return {"other stations": from_other_stations(signals, horizon, self.lags)}
+
+    def fit(self, signals: Signals, horizon: int) -> Fitted:
+        return Uncorrected(**vars(super().fit(signals, horizon)))
 
     def prepare(self, ahead: DaysAhead, first_day: int) -> Signals:
         counts = replace(ahead.city.counts, tail=None)

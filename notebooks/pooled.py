@@ -27,7 +27,7 @@
 # forecaster. It starts from the profile, and learns from all stations at once how today's
 # departures from the profile carry on.
 #
-# You will build it in four steps, see what each step is worth, and check that its intervals mean
+# You will build it in five steps, see what each step is worth, and check that its intervals mean
 # what they say.
 
 # %% tags=["parameters"]
@@ -38,6 +38,8 @@ horizon = 4  # slots ahead, less than a day
 seed = 0  # for random draws and samples
 
 # %% tags=["hide-input"]
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import railnb
@@ -47,7 +49,7 @@ from railnb.evaluation.protocol import Protocol
 from railnb.evaluation.significance import saving
 from railnb.gaps import mask_like
 from railnb.models.base import require
-from railnb.models.pooled import Pooled, network
+from railnb.models.pooled import Pooled, network, streaks
 from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.publish import plots
 from railnb.publish.page import Page
@@ -157,13 +159,68 @@ page.source(network.forward)
 
 # %%
 fitted = model.fit(signals, horizon)
+
+# %% [markdown]
+# ## Step 4: watch for a streak
+#
+# The network knows only days like those that it trained on. There, a large residual was mostly a
+# passing thing, so it expects one to fade. On a day that really is twice as busy it will fall
+# short again and again, and its own misses are the warning. A miss is $z_t - \hat{z}_t$, for the
+# forecast made one slot before. If today's last four misses all have one sign, we call that a
+# **streak**. With $m$ the smallest of them, the forecast $k$ slots ahead becomes
+#
+# $$
+# \hat{z} + 0.7^{\,k-1} \, m \, \frac{m^2}{m^2 + 1}. \tag{4}
+# $$
+#
+# Taking the smallest means that one crowded train moves nothing. Four tosses of a coin agree one
+# time in eight, so the fraction shrinks a small $m$, which may be chance, nearly to 0.
+#
+# **By hand.** The misses are 4, 3, 5 and 6, so $m = 3$ and the next slot gains 2.7. Had the third
+# been −1, it would gain nothing.
+
+# %% tags=["hide-input"]
+page.source(streaks.correction)
+
+# %% [markdown]
+# To see it work, we plant such a day: every count of the first test day is doubled.
+
+# %%
+times = np.where(counts.days == week.days[0], 2, 1)[:, None]
+tail = None if counts.tail is None else times * counts.tail  # the finer slots
+doubled = replace(counts, values=times * counts.values, tail=tail)
+planted = replace(signals, counts=doubled)
+regressions = model.regressions(planted, horizon)
+surprised = replace(fitted, signals=planted, regressions=regressions)
+today = origins[:s]
+alone = surprised.predicted(today, np.arange(1))[row, :, 0]
+watchful = surprised.corrected(today, 1)[row, :, 0]
+
+# %% tags=["hide-input"]
+usual, scale = planted.profile[row, today], planted.scale[row, today]
+curves = {
+    "actual": doubled.flat[row, today],
+    "profile": usual,
+    "network alone": np.maximum(usual + scale * alone, 0),
+    "with streaks": np.maximum(usual + scale * watchful, 0),
+}
+page.figure(
+    plots.day(week, curves),
+    f"One slot ahead at {label}, on a planted day of twice the counts. The two "
+    "forecasts are the same until four misses have agreed.",
+)
+
+# %% [markdown]
+# On the week as it really was, this is what steps 2 to 4 gain over step 1.
+
+# %%
 weighed = fitted.forecast(origins, 1)[0].reshape(week.values.shape)
 
 # %% tags=["hide-input"]
 own = signals.profile[:, origins].reshape(weighed.shape)
 table = compare(
     week.values,
-    {"its own profile": own, "with the network": weighed},
+    {"its own profile": own, "the whole model": weighed},
     "its own profile",
 )
 page.table(
@@ -174,7 +231,7 @@ page.table(
 )
 
 # %% [markdown]
-# ## Step 4: intervals from past errors
+# ## Step 5: intervals from past errors
 #
 # **Conformal prediction** makes an interval without assuming any distribution. Try the model on
 # recent days, and keep its errors. If the next error is like those, it is as likely to fall in
@@ -185,7 +242,7 @@ page.table(
 # size that errors have had at this series, hour, weekday and horizon:
 #
 # $$
-# r_t = \frac{|\sqrt{y_t} - \sqrt{f_t}|}{u_t}. \tag{4}
+# r_t = \frac{|\sqrt{y_t} - \sqrt{f_t}|}{u_t}. \tag{5}
 # $$
 #
 # The interval holds every count whose $r_t$ would be at most $q$. Peaks, quiet slots, holidays

@@ -7,7 +7,7 @@ from scipy.special import huber
 from sklearn.linear_model import Ridge
 
 import railnb
-from railnb.models.pooled import Pooled, like_days, network
+from railnb.models.pooled import Pooled, like_days, network, streaks
 from railnb.models.pooled.days_ahead import DaysAhead
 from railnb.models.pooled.model import example_weights
 
@@ -79,3 +79,19 @@ def test_examples_weights_by_hand():
     guesses = np.array([[0, 0], [0, 0], [0, 0], [3, -3]])
     weights = example_weights(np.full(4, 8), np.array([0, 0, 1, 0]), np.arange(4), guesses)
     assert weights == pytest.approx([18.4, 8, 2, 4])
+
+
+def test_a_streak_by_hand():
+    misses = np.array([[[4, 3, 5, 6], [-2, -1, -7, -1], [4, 3, -1, 6], [4, np.nan, 5, 6]]])
+    found = streaks.correction(misses, np.full(4, 8), horizon=3, per_day=10)
+    assert found[0] == pytest.approx(np.array([[2.7, 1.89, 0], [-0.5, -0.35, 0], [0] * 3, [0] * 3]))
+    assert not streaks.correction(misses, np.full(4, 3), horizon=3, per_day=10).any()
+
+
+@pytest.mark.parametrize("times", [0.55, 1.5, 2.5])
+def test_a_day_unlike_any_before_it_is_followed(times):
+    values = demand(4, 29, 64)
+    values[:, -1] = np.round(times * values[:, -1])
+    run = railnb.backtest(city_of(values, slot=15), "pooled", "2024-04-01")
+    made = run.on(run.actual.days)[:, 0, 8:]
+    assert made.sum() == pytest.approx(values[:, -1, 8:].sum(), rel=0.1)

@@ -6,7 +6,7 @@ which: its departures r from today's profile have matched today's residuals z so
 
 import numpy as np
 
-from railnb.models.pooled.signals import Signals
+from railnb.models.pooled.signals import REGRESSED, Signals
 
 DAYS = 20  # the nearest ones are compared
 OTHER_TYPE = 23  # a day of the other type counts as so many days further off
@@ -49,7 +49,7 @@ def from_like_days(signals: Signals, horizon: int) -> dict[str, np.ndarray]:
     counts = signals.counts
     y, profile, scale, z = (  # each as [slot, day, series]
         np.ascontiguousarray(each.reshape(counts.values.shape).T, np.float32)
-        for each in (counts.values, signals.profile, signals.scale, signals.z.clip(-6, 6))
+        for each in (counts.values, signals.profile, signals.scale, signals.tamed)
     )
     short, long = (fading(counts.per_day, m / counts.slot) for m in (NETWORK_MINUTES, OWN_MINUTES))
     network, own = np.zeros((2, min(horizon, REACH), *counts.values.shape), np.float32)
@@ -57,7 +57,7 @@ def from_like_days(signals: Signals, horizon: int) -> dict[str, np.ndarray]:
         same_type = counts.workday == counts.workday[day]
         apart = np.abs(counts.date_numbers - counts.date_numbers[day]) + OTHER_TYPE * ~same_type
         days = np.flatnonzero(usable)[np.argsort(apart[usable], kind="stable")[:DAYS]]
-        r = ((y[:, days] - profile[:, [day]]) / scale[:, [day]]).clip(-6, 6)
+        r = ((y[:, days] - profile[:, [day]]) / scale[:, [day]]).clip(-REGRESSED, REGRESSED)
         r[np.isnan(r)] = 0
         r[:, ~same_type[days]] /= 2  # a day off differs from a workday by far more
         alike = r[:, same_type[days]]

@@ -15,6 +15,7 @@ from railnb.models.pooled.lulls import on_lulls, through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network, Sizes
 from railnb.models.pooled.other_stations import from_other_stations
 from railnb.models.pooled.signals import Regressions, Signals
+from railnb.models.pooled.streaks import correction, streak_steps
 from railnb.models.profile import profile
 
 MIN_TRAINING_DAYS = 3
@@ -31,15 +32,31 @@ class Fitted:
     regressions: Regressions
     network: Network
 
-    def forecast(self, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
-        """f = p + scale x z as [series, origin, horizon], and the relative size of its error."""
-        signals, shape = self.signals, (len(self.signals.z), len(origins), horizon)
+    def predicted(self, origins: np.ndarray, ahead: np.ndarray) -> np.ndarray:
+        """The network's z as [series, origin, h], for these numbers of steps after the origin."""
+        shape = (len(self.signals.z), len(origins), len(ahead))
         z = np.empty(math.prod(shape), np.float32)
         for start in range(0, len(z), BATCH):
             row, column, h = np.unravel_index(np.arange(start, min(start + BATCH, len(z))), shape)
-            x = signals.examples(self.regressions, row, origins[column], h)
+            x = self.signals.examples(self.regressions, row, origins[column], ahead[h])
             z[start : start + BATCH] = self.network.predict(x)
-        steps, z = targets(signals.counts, origins, horizon), z.reshape(shape)
+        return z.reshape(shape)
+
+    def corrected(self, origins: np.ndarray, horizon: int) -> np.ndarray:
+        """The network's z, moved to the side on which its last forecasts have all missed."""
+        signals, h, per_day = self.signals, np.arange(horizon), self.signals.counts.per_day
+        past = streak_steps(origins)
+        needed = np.union1d(past, origins)
+        next_slot = self.predicted(needed, h[:1])[..., 0]
+        seen = (signals.counts.flat[:, past] - signals.profile[:, past]) / signals.scale[:, past]
+        misses = seen - next_slot[:, needed.searchsorted(past)]
+        z = np.dstack([next_slot[:, needed.searchsorted(origins)], self.predicted(origins, h[1:])])
+        return np.asarray(z + correction(misses, origins % per_day, horizon, per_day))
+
+    def forecast(self, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        """f = p + scale x z as [series, origin, horizon], and the relative size of its error."""
+        signals, z = self.signals, self.corrected(origins, horizon)
+        steps = targets(signals.counts, origins, horizon)
         mean = np.maximum(signals.profile[:, steps] + signals.scale[:, steps] * z, 0)
         mean = through_lulls(signals, mean, origins, steps)
         mean = np.maximum(mean + signals.crowds.reshape(len(mean), -1)[:, steps], 0)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import inv
 
-from railnb.models.pooled.signals import Signals, earlier
+from railnb.models.pooled.signals import REGRESSED, Signals, earlier
 
 INPUT_SERIES = 200
 TRAINING_DAYS, TRAINING_STEPS = 14, (1500, 3000)  # two weeks, within these limits
@@ -22,7 +22,8 @@ def recent_state(signals: Signals, lags: int) -> np.ndarray:
     if "last finer slot" in signals.recent:
         inputs.append(signals.recent["last finer slot"][busiest])
     stress = signals.scale[busiest] ** 0.3
-    return np.concatenate([each.clip(-4, 4) * stress for each in inputs]).T.astype(float)
+    tamed = [each.clip(-REGRESSED, REGRESSED) * stress for each in inputs]
+    return np.concatenate(tamed).T.astype(float)
 
 
 def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray:
@@ -32,7 +33,7 @@ def from_other_stations(signals: Signals, horizon: int, lags: int) -> np.ndarray
     travels where may change through the day. A training day is left out of its own fit. It is
     still inside the other days' profiles, so each slot's mean is fitted too, and then not used.
     """
-    counts, z, x = signals.counts, np.clip(signals.z, -6, 6), recent_state(signals, lags)
+    counts, z, x = signals.counts, signals.tamed, recent_state(signals, lags)
     per_day, train = counts.per_day, signals.train_steps
     most_days = max(2, np.clip(TRAINING_DAYS * per_day, *TRAINING_STEPS) // per_day)
     rows = np.arange(max(0, train - most_days * per_day), train)

@@ -14,6 +14,7 @@ from railnb.models.profile import day_weights, weighted_mean
 
 MEDIAN_DAYS, WAVES = 7, 4
 LARGEST = 30  # a scaled residual counts as no more, or a crowd at a shut station would rule all
+REGRESSED = 10  # and as no more than this in a regression, which squares it
 Regressions = dict[str, np.ndarray]  # each is [steps after, series, t], and is known after t
 
 
@@ -100,6 +101,11 @@ class Signals:
     def z(self) -> np.ndarray:
         """The residual, with 0 for missing."""
         return np.nan_to_num(self.residual)
+
+    @cached_property
+    def tamed(self) -> np.ndarray:
+        """z as the regressions get it."""
+        return self.z.clip(-REGRESSED, REGRESSED)
 
     def _flat(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values), -1).astype(np.float32)
