@@ -43,6 +43,14 @@ def test_one_series_of_daily_totals_is_covered(model):
     assert 84 < coverage(railnb.backtest(city, model, "2023-07-03")) < 96
 
 
+def test_the_hours_between_near_and_far_have_intervals_from_their_own_errors():
+    city, _ = weekly("2024-01-01", "2024-04-21", series=8, slots=12, noise=0.15)
+    result = railnb.backtest(city, "pooled", "2024-02-26", horizon=5, every=5)
+    totals = result.totals()
+    assert 87 < coverage(result) < 93
+    assert 0.86 < totals.actual.between(totals.lower, totals.upper).mean() < 0.94
+
+
 def test_totals_add_up_and_have_narrower_intervals_of_their_own():
     groups = {"A": ["S0", "S1", "S2"], "B": ["S2", "S3"]}
     city = replace(CITY, known=replace(CITY.known, groups=groups))

@@ -14,7 +14,7 @@ from railnb.models.pooled.like_days import from_like_days
 from railnb.models.pooled.lulls import on_lulls, through_lulls, without_lulls
 from railnb.models.pooled.network import Examples, Network, Sizes
 from railnb.models.pooled.other_stations import from_other_stations
-from railnb.models.pooled.signals import Regressions, Signals
+from railnb.models.pooled.signals import Regressions, Signals, error_scale
 from railnb.models.pooled.streaks import correction, streak_steps
 from railnb.models.profile import profile
 
@@ -147,13 +147,12 @@ class Pooled(Forecaster):
 
     def predict(self, city: City, origins: np.ndarray, horizon: int) -> Forecast:
         w, ahead = near_weights(city.counts, horizon), DaysAhead(city)
-        if len(w) == horizon and w[-1] == 1:
-            return self.near(ahead, origins, horizon)
+        if len(w) == horizon:
+            return self.near(ahead, origins, w)
         result = self.far(ahead, origins, horizon)
         if len(w):
-            near = self.near(ahead, origins, len(w))
-            result.values[..., : len(w)] = w * near.values + (1 - w) * result.values[..., : len(w)]
-            result.values = np.array(result.band.possible())
+            near = self.near(ahead, origins, w)
+            result.values[..., : len(w)] = near.values
             result.notes += near.notes
         return result
 
@@ -164,13 +163,19 @@ class Pooled(Forecaster):
         notes = _fill_from_profile(mean, ahead.city.counts, every, len(trials))
         return _with_interval(ahead.city, trials, origins, mean, spread, notes)
 
-    def near(self, ahead: DaysAhead, origins: np.ndarray, horizon: int) -> Forecast:
-        counts = ahead.city.counts
+    def near(self, ahead: DaysAhead, origins: np.ndarray, w: np.ndarray) -> Forecast:
+        """The blend's interval comes from its own errors, which are smaller than its parts'."""
+        counts, horizon = ahead.city.counts, len(w)
         signals = self.prepare(ahead, origins[0] // counts.per_day)
         cut = counts.flat.shape[1] - signals.counts.flat.shape[1]
         trials = calibrated.trial_origins(counts, origins[0], horizon, NEAR_TRIAL_CELLS)
         trials = trials[trials > cut]
-        mean, spread = self.fit(signals, horizon).forecast(np.r_[trials, origins] - cut, horizon)
+        every = np.r_[trials, origins]
+        mean, spread = self.fit(signals, horizon).forecast(every - cut, horizon)
+        if w[-1] < 1:
+            moved = (1 - w) * np.nan_to_num(ahead.forecast(every, horizon)[0] - mean)
+            mean += moved
+            spread = np.hypot(spread, moved / error_scale(mean))  # less sure where they disagree
         notes = on_lulls(signals, origins - cut)
         return _with_interval(ahead.city, trials, origins, mean, spread, notes)
 
