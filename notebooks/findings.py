@@ -387,8 +387,8 @@ page.say(
 # We hold [our own forecaster](pooled.ipynb) to the same rule, against the same profile. It beats
 # the profile in every city, and has the lowest error of all the models on average. Its settings
 # were chosen on parts of each city, and some of those days are among the ones tested here. Its
-# rule for strikes and typhoons, and how fast it forgets old examples, were set after we had seen
-# its misses in Taipei and Medellín, so a little of its lead is hindsight.
+# rules for strikes, typhoons and streaks, how fast it forgets old examples, and its intervals some
+# hours ahead were set after we had seen its misses here, so a little of its lead is hindsight.
 # [Performance](../book/performance.md) has tests on days that no choice saw.
 
 # %% tags=["hide-input"]

@@ -95,3 +95,13 @@ def test_a_day_unlike_any_before_it_is_followed(times):
     run = railnb.backtest(city_of(values, slot=15), "pooled", "2024-04-01")
     made = run.on(run.actual.days)[:, 0, 8:]
     assert made.sum() == pytest.approx(values[:, -1, 8:].sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("horizon", [1, 4, 10])
+def test_a_station_with_no_profile_yet_starts_from_its_last_value(horizon):
+    values = demand(3, 22, 16)
+    values[0, :-1] = np.nan
+    run = railnb.backtest(city_of(values), "pooled", "2024-03-25", horizon=horizon)
+    mean, lower, upper = (part[0, 1:, 0] for part in run.made)
+    assert mean == pytest.approx(values[0, -1, :-1])
+    assert (lower < mean).all() and (mean < upper).all()

@@ -175,7 +175,7 @@ class Pooled(Forecaster):
         if w[-1] < 1:
             moved = (1 - w) * np.nan_to_num(ahead.forecast(every, horizon)[0] - mean)
             mean += moved
-            spread = np.hypot(spread, moved / error_scale(mean))  # less sure where they disagree
+            spread = np.hypot(spread, moved / error_scale(np.nan_to_num(mean)))
         notes = on_lulls(signals, origins - cut)
         return _with_interval(ahead.city, trials, origins, mean, spread, notes)
 
