@@ -163,8 +163,8 @@ fitted = model.fit(signals, horizon)
 # %% [markdown]
 # ## Step 4: watch for a streak
 #
-# The network knows only days like those that it trained on. There, a large residual was mostly a
-# passing thing, so it expects one to fade. On a day that really is twice as busy it will fall
+# The network knows only days like those that it trained on. If a large residual was mostly a
+# passing thing there, it expects one to fade. On a day that really is twice as busy it then falls
 # short again and again, and its own misses are the warning. A miss is $z_t - \hat{z}_t$, for the
 # forecast made one slot before. If today's last four misses all have one sign, we call that a
 # **streak**. With $m$ the smallest of them, the forecast $k$ slots ahead becomes
@@ -187,7 +187,7 @@ page.source(streaks.correction)
 
 # %%
 times = np.where(counts.days == week.days[0], 2, 1)[:, None]
-tail = None if counts.tail is None else times * counts.tail  # the finer slots
+tail = None if counts.tail is None else times * counts.tail
 doubled = replace(counts, values=times * counts.values, tail=tail)
 planted = replace(signals, counts=doubled)
 regressions = model.regressions(planted, horizon)
@@ -207,7 +207,8 @@ curves = {
 page.figure(
     plots.day(week, curves),
     f"One slot ahead at {label}, on a planted day of twice the counts. The two "
-    "forecasts are the same until four misses have agreed.",
+    "forecasts are the same until four misses have agreed. A network that has met "
+    "busy days follows by itself, and leaves little to correct.",
 )
 
 # %% [markdown]
