@@ -8,13 +8,14 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from railnb.errors import InputError, check_whole
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 5
 WORTH_WORKERS_SECONDS = 3.0
-_automatic = ContextVar("automatic", default=False)
+_automatic = ContextVar[bool | None]("automatic", default=None)  # None outside `workers`
 
 
 def cores(jobs: int | None) -> int:
@@ -70,9 +71,16 @@ def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> l
 
 
 def in_threads(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
-    """The same for NumPy's work on large arrays, which threads share without copying."""
-    threads = joblib.Parallel(joblib.effective_n_jobs(None), backend="threading")
-    return list(threads(joblib.delayed(function)(*task) for task in tasks))
+    """The same for NumPy's work on large arrays, which threads share without copying.
+
+    Outside `workers`, the tasks get the threads that NumPy's matrix products would have had.
+    """
+    blas = ThreadpoolController().select(user_api="blas")
+    usual = min((library["num_threads"] for library in blas.info()), default=1)
+    number = usual if _automatic.get() is None else joblib.effective_n_jobs(None)
+    with blas.limit(limits=1):
+        threads = joblib.Parallel(number, backend="threading")
+        return list(threads(joblib.delayed(function)(*task) for task in tasks))
 
 
 def _call(packed: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:

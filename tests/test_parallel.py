@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from distributed import Client
 from helpers import city_of, demand, trips
+from threadpoolctl import threadpool_limits
 
 import railnb
 from railnb.parallel import in_threads
@@ -136,4 +137,12 @@ def test_threads_follow_the_number_of_jobs():
     with railnb.workers(jobs=2):
         assert sorted(in_threads(both_there.wait, [(), ()])) == [0, 1]
     with railnb.workers(jobs=1):
+        assert in_threads(threading.get_ident, [(), ()]) == [threading.get_ident()] * 2
+
+
+def test_outside_workers_threads_follow_numpys_limit():
+    both_there = threading.Barrier(2, timeout=10)
+    with threadpool_limits(2):
+        assert sorted(in_threads(both_there.wait, [(), ()])) == [0, 1]
+    with threadpool_limits(1):
         assert in_threads(threading.get_ident, [(), ()]) == [threading.get_ident()] * 2

@@ -38,7 +38,7 @@ def test_the_networks_gradients_equal_finite_differences():
     z, weight, kept = 3 * rng.normal(size=9), rng.random(9), 2 * rng.integers(0, 2, (9, 5))
 
     def loss(weights):
-        return np.mean(weight * huber(2, network.forward(weights, x, kept)[1] - z))
+        return np.mean(weight * huber(2, network.forward(weights, x, kept).z - z))
 
     for name, gradient in network.gradients(w, x, z, weight, kept).items():
         step = 1e-6 * rng.normal(size=gradient.shape)

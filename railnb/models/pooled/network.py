@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csc_array
-from threadpoolctl import threadpool_limits
 
 from railnb.parallel import in_threads
 
@@ -35,41 +34,57 @@ class Sizes(NamedTuple):
     counts: int  # to learn from. Each is the target of several examples, one for each horizon
 
 
-def forward(w: Weights, x: Examples, kept: np.ndarray | int = 1) -> tuple[np.ndarray, np.ndarray]:
+class Layers(NamedTuple):
+    root: np.ndarray  # the ramp's slope is its value over this
+    hidden: np.ndarray
+    z: np.ndarray
+
+
+def forward(w: Weights, x: Examples, kept: np.ndarray | int = 1) -> Layers:
     """h = ramp(W x + b + e_series + e_slot), and z = (a + U h) . g.
 
     ramp(v) = (v + sqrt(v^2 + 4c)) / 2 is max(0, v) with its corner
     rounded. At a sharp corner, two machines' rounding errors would
     send training two different ways. In training, `kept` is 0 for
-    the units that are dropped, and scales up the rest.
-    Returns h and z.
+    the units that are dropped, and scales up the rest. Arrays are
+    changed in place, which is faster than making new ones.
     """
-    summed = x.inputs @ w["inputs"] + w["bias"] + w["series"][x.series] + w["slot"][x.slot]
-    hidden = (summed + np.sqrt(summed**2 + 4 * CORNER)) / 2
-    trust = w["blend"] + (kept * hidden) @ (GAIN * w["outputs"])
-    return hidden, np.einsum("ij,ij->i", trust, x.guesses)
+    h = x.inputs @ w["inputs"]
+    h += w["series"].take(x.series, axis=0)
+    h += (w["slot"] + w["bias"]).take(x.slot, axis=0)
+    root = h**2
+    root += 4 * CORNER
+    h += np.sqrt(root, out=root)
+    h /= 2
+    h *= kept
+    trust = h @ (GAIN * w["outputs"])
+    trust += w["blend"]
+    return Layers(root, h, np.einsum("ij,ij->i", trust, x.guesses))
 
 
 def gradients(
     w: Weights, x: Examples, z: np.ndarray, weight: np.ndarray, kept: np.ndarray
 ) -> Weights:
     """Of the mean of weight x Huber's loss, which is squared near 0 and absolute beyond 2."""
-    hidden, forecast = forward(w, x, kept)
-    by_trust = ((forecast - z).clip(-HUBER, HUBER) * weight / len(z))[:, None] * x.guesses
-    square = hidden**2
-    by_sum = (by_trust @ (GAIN * w["outputs"].T)) * kept * square / (square + CORNER)
+    root, hidden, forecast = forward(w, x, kept)
+    by_forecast = (forecast - z).clip(-HUBER, HUBER) * weight / len(z)
+    by_trust = by_forecast[:, None] * x.guesses
+    by_sum = by_trust @ (GAIN * w["outputs"].T)
+    by_sum *= hidden
+    by_sum /= root
 
     def by_vector(name: str, which: np.ndarray) -> np.ndarray:
         ones = (np.ones_like(z), which, np.arange(len(z) + 1))
         return np.asarray(csc_array(ones, (len(w[name]), len(z))) @ by_sum)
 
+    by_slot = by_vector("slot", x.slot)
     return {
         "inputs": x.inputs.T @ by_sum,
-        "bias": by_sum.sum(axis=0),
+        "bias": by_slot.sum(axis=0),
         "series": by_vector("series", x.series),
-        "slot": by_vector("slot", x.slot),
-        "outputs": GAIN * ((kept * hidden).T @ by_trust),
-        "blend": by_trust.sum(axis=0),
+        "slot": by_slot,
+        "outputs": GAIN * (hidden.T @ by_trust),
+        "blend": by_forecast @ x.guesses,
     }
 
 
@@ -117,8 +132,7 @@ class Network:
             [], some.mean(axis=0).astype(np.float32), some.std(axis=0).astype(np.float32) + 0.01
         )
         x, weight = blank.standardised(x), weight / weight.mean()
-        with threadpool_limits(1):  # products this small take longer on several threads
-            trained = in_threads(train, [(x, z, weight, sizes, [seed, m]) for m in range(members)])
+        trained = in_threads(train, [(x, z, weight, sizes, [seed, m]) for m in range(members)])
         return cls(trained, blank.centre, blank.spread)
 
     def standardised(self, x: Examples) -> Examples:
@@ -128,4 +142,4 @@ class Network:
 
     def predict(self, x: Examples) -> np.ndarray:
         x = self.standardised(x)
-        return np.asarray(np.mean([forward(w, x)[1] for w in self.members], axis=0))
+        return np.asarray(np.mean([forward(w, x).z for w in self.members], axis=0))
