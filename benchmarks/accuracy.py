@@ -144,7 +144,8 @@ STR-GODEs' are from its authors' README. Later papers may do better.
 
 The peers ran untuned on the same cells. MSTL and Chronos are slow, so all are also scored on {SAMPLE}
 seeded origins, and those two's seconds are scaled up. LightGBM has recent, daily and weekly lags
-and a Tweedie loss. On Beijing, railnb's models also forecast the exits in their time.
+and a Tweedie loss. It and `pooled` use all cores.
+On Beijing, railnb's models also forecast the exits in their time.
 
 {table(["protocol", "model", "all cells, 15 min", "sample, 15 min", "sample, 60 min", "seconds"], peers)}
 **Destinations** on Guadalajara's bike share: learning from 26 March 2016, and testing on the 15,390
