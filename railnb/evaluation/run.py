@@ -106,5 +106,5 @@ class Run:
 
     def totals(self, actual: np.ndarray | None = None) -> pd.DataFrame:
         return totals_of(
-            self.past.city, self.origins, Band(*self.values).mean, self.result.trials, actual
+            self.past.city, self.origins, Band(*self.values), self.result.trials, actual
         )

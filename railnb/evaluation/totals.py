@@ -14,7 +14,7 @@ from railnb.data.city import City
 from railnb.data.counts import NETWORK, Counts
 from railnb.gaps import mask_like
 from railnb.models import calibrated
-from railnb.models.base import Trials, targets
+from railnb.models.base import Band, Trials, targets
 from railnb.models.conformal import Cells, renewed
 from railnb.models.occasions import EVENT, HOLIDAY, ORDINARY, Occasions
 from railnb.models.profile import profile
@@ -73,7 +73,9 @@ def like_trials(city: City, origins: np.ndarray, horizon: int, trials: Trials | 
     return Trials(trials.origins[like], trials.mean[:, like], trials.usual[:, like])
 
 
-def daily_cells(counts: Counts, occasions: Occasions, trials: Trials, mean: np.ndarray) -> Cells:
+def daily_cells(
+    counts: Counts, occasions: Occasions, trials: Trials, mean: np.ndarray, served: np.ndarray
+) -> Cells:
     """Each series' totals [series, origin, lead day], of the trials and then of `mean`.
 
     A trial's forecasts and counts are added over the same slots.
@@ -82,7 +84,7 @@ def daily_cells(counts: Counts, occasions: Occasions, trials: Trials, mean: np.n
     tried, steps = len(every) - mean.shape[1], targets(counts, every, horizon)
     counted, ahead = counts.flat[:, steps], days_ahead(counts, every, horizon)
     used = np.concatenate([mask_like(usual, counted)[:, :tried], mean], axis=1)
-    made[:, tried:], usual[:, tried:] = mean, np.where(mean == 0, 0, usual[:, tried:])
+    made[:, tried:], usual[:, tried:] = mean, np.where(served, usual[:, tried:], 0)
     made, usual, count = (by_day(mask_like(each, used), ahead) for each in (made, usual, counted))
     count[by_day(np.isnan(counted) & np.isfinite(used), ahead) > 0] = np.nan
     lead = np.arange(ahead.max() + 1)
@@ -98,10 +100,11 @@ def daily_cells(counts: Counts, occasions: Occasions, trials: Trials, mean: np.n
         day=day,
         series=np.arange(len(made))[:, None, None],
         lead=np.ceil(np.log2(lead + 1)).astype(int),
-        hour=np.zeros(1, int),
+        hour=counts.minutes[every[:, None] % counts.per_day] // 60,
         weekday=counts.like_weekday[day] % 7,
         occasion=np.select(marks, [EVENT, HOLIDAY], ORDINARY),
         new=by_day(new, ahead) > 0,
+        whole_day=np.array(True),
         doubt=calibrated.DOUBT[[ORDINARY]],
     )
 
@@ -126,23 +129,24 @@ def added_up(occasions: Occasions, cells: Cells, matrix: csr_array, origins: np.
 def totals_of(
     city: City,
     origins: np.ndarray,
-    mean: np.ndarray,
+    slots: Band,
     trials: Trials | None,
     actual: np.ndarray | None,
 ) -> pd.DataFrame:
     """With `actual`, only the slots that have a count are added, and a column holds their sum."""
-    counts, horizon, occasions = city.counts, mean.shape[2], Occasions.of(city)
+    counts, horizon, occasions = city.counts, slots.mean.shape[2], Occasions.of(city)
     trials = like_trials(city, origins, horizon, trials)
-    cells = daily_cells(
-        counts, occasions, trials, mean if actual is None else mask_like(mean, actual)
-    )
-    tried = len(trials.origins) - len(origins)
+    ahead, tried = days_ahead(counts, origins, horizon), len(trials.origins) - len(origins)
+    mean = slots.mean if actual is None else mask_like(slots.mean, actual)
+    served = slots.upper > 0  # a mean of 0 may be only a poor forecast
+    cells = daily_cells(counts, occasions, trials, mean, served)
+    slots_served = by_day(served, ahead)
 
-    def band_of(cells: Cells) -> np.ndarray:
+    def band_of(cells: Cells, slots_served: np.ndarray) -> np.ndarray:
         band = renewed(cells, trials.origins, tried, counts.per_day, calibrated.YEAR)
-        return np.where(band.mean == 0, 0, band)
+        return np.where(slots_served > 0, band, band.mean)
 
-    own, frames = band_of(cells), []
+    own, frames = band_of(cells, slots_served), []
     # A sum is at least as unsure as the new kinds of event within it.
     doubts = np.where((cells.new & (cells.occasion == EVENT))[:, tried:], own[1:] - own[0], 0)
     for level in LEVELS:
@@ -150,7 +154,8 @@ def totals_of(
         if level == "station":
             band = np.array([summed(matrix, part) for part in own])
         elif len(names):
-            band = band_of(added_up(occasions, cells, matrix, trials.origins))
+            sums = added_up(occasions, cells, matrix, trials.origins)
+            band = band_of(sums, summed(matrix, slots_served))
             band[1] = np.fmin(band[1], band[0] + summed(matrix, doubts[0]))
             band[2] = np.fmax(band[2], band[0] + summed(matrix, doubts[1]))
         else:
@@ -161,7 +166,7 @@ def totals_of(
         frame.insert(0, "day", counts.days[cells.day[tried + column, lead]])
         if actual is not None:
             frame.insert(0, "origin", counts.times[origins[column]])
-            counted = by_day(mask_like(actual, mean), days_ahead(counts, origins, horizon))
+            counted = by_day(mask_like(actual, mean), ahead)
             frame["actual"] = summed(matrix, counted)[row, column, lead]
         frame[["forecast", "lower", "upper"]] = band[:, row, column, lead].T
         frames.append(frame)

@@ -132,6 +132,7 @@ def cells_of(
         weekday=counts.like_weekday[day] % 7,
         occasion=occasion,
         new=new,
+        whole_day=np.array(counts.daily),
         doubt=doubt[occasion] ** nearness,
     )
 

@@ -34,10 +34,11 @@ class Cells:
     day: np.ndarray
     series: np.ndarray
     lead: np.ndarray  # a group of horizons, each twice as long as the last
-    hour: np.ndarray
+    hour: np.ndarray  # of a slot, or of a total's origin
     weekday: np.ndarray
     occasion: np.ndarray
     new: np.ndarray
+    whole_day: np.ndarray  # true of a day's total
     doubt: np.ndarray  # with no errors to go by, the count may be this many times the forecast
 
     @property
@@ -78,7 +79,7 @@ def cautious_quantile(
     score: np.ndarray, past: Cells, among: np.ndarray | slice = slice(None)
 ) -> float:
     """A day's errors go together, so few days say less than their cells do, above all of totals."""
-    caution = 0.4 if np.ptp(past.hour) else 2
+    caution = 2 if past.whole_day.all() else 0.4
     return upper_quantile(score[among]) * (1 + caution / _days(past.day[among]))
 
 

@@ -110,9 +110,8 @@ class Outlook:
         table = network.set_index("day")[["forecast", "lower", "upper"]].reindex(ahead.days)
         # A station that has ended, or is new, counts the same on both sides.
         made, usual = self.band[0, rows], self.usual[rows]
-        like = np.where(
-            np.isnan(usual) | (np.nansum(made, (1, 2), keepdims=True) == 0), made, usual
-        )
+        ended = np.nansum(self.band[2, rows], (1, 2), keepdims=True) == 0
+        like = np.where(np.isnan(usual) | ended, made, usual)
         table["usual"] = np.where(
             np.isfinite(usual).any(axis=(0, 2)), np.nansum(like, (0, 2)), np.nan
         )

@@ -51,6 +51,25 @@ def test_the_hours_between_near_and_far_have_intervals_from_their_own_errors():
     assert 0.86 < totals.actual.between(totals.lower, totals.upper).mean() < 0.94
 
 
+def test_a_total_from_midday_has_an_interval_for_that_time_of_day():
+    city, _ = weekly("2024-01-01", "2024-04-21", series=8, slots=18, noise=0.15)
+    totals = railnb.backtest(city, "pooled", "2024-03-11", horizon=4, every="6h").totals()
+    totals = totals[totals.level == "station"]
+    inside = totals.actual.between(totals.lower, totals.upper)
+    assert inside.groupby(totals.origin.dt.hour).mean().between(0.83, 0.97).all()
+
+
+def test_a_forecast_of_zero_does_not_mean_that_a_station_is_shut():
+    values = CITY.counts.values.copy()
+    values[..., -1] = 0
+    city = city_of(values, days=CITY.counts.days)
+    totals = railnb.backtest(city, "last-value", "2024-03-11", horizon="1d", every="1d").totals()
+    assert (totals.forecast == 0).all()
+    assert totals.actual.between(totals.lower, totals.upper).mean() > 0.85
+    monday = railnb.outlook(city, "last-value", "1d").days.iloc[0]
+    assert monday.usual == pytest.approx(values[:, -7].sum(), rel=0.1)
+
+
 def test_totals_add_up_and_have_narrower_intervals_of_their_own():
     groups = {"A": ["S0", "S1", "S2"], "B": ["S2", "S3"]}
     city = replace(CITY, known=replace(CITY.known, groups=groups))
