@@ -1,5 +1,6 @@
-# Needs only Python 3.11+ and make. DATA names a folder that already holds the real cities.
-PYTHON ?= python3
+# Needs only python3 and make: uv finds or fetches the Python that .python-version names.
+# DATA names a folder that already holds the real cities.
+PYTHON ?= $(shell cat .python-version)
 DATA ?= $(RAILNB_DATA)
 export RAILNB_DATA := $(if $(DATA),$(abspath $(DATA)))
 UV := .uv/bin/uv
@@ -55,19 +56,18 @@ bytecode: $(READY)
 	$(BIN)/python -m compileall -q railnb
 
 $(UV):
-	$(PYTHON) -m venv .uv
-	.uv/bin/pip install --quiet "uv==0.14.0"
+	python3 -m venv .uv
+	.uv/bin/pip install --quiet "uv==0.14.1"
 
-$(READY): pyproject.toml uv.lock | $(UV)
+$(READY): pyproject.toml uv.lock .python-version | $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --python $(PYTHON)
 	touch $@
 
 .peers/.railnb: benchmarks/peers.txt pyproject.toml | $(UV)
-	$(PYTHON) -m venv .peers
+	$(UV) venv --quiet --clear --python $(PYTHON) .peers
 	$(UV) pip install --quiet --python .peers -c $< -e . statsforecast pytest
 	touch $@
 
 .peers/.ready: benchmarks/peers.txt .peers/.railnb
-	.peers/bin/pip install --quiet "$$(grep ^torch $<)"
-	.peers/bin/pip install --quiet -r $<
+	$(UV) pip install --quiet --python .peers --compile-bytecode -r $<
 	touch $@

@@ -110,6 +110,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="railnb",
         description="Teach and audit short-term transit forecasting from fare-card data.",
+        suggest_on_error=True,
     )
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 

@@ -1,18 +1,19 @@
 """The one way that work is spread: joblib, on local cores or on a Dask cluster."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, TypeVar
+from pickle import PicklingError
+from typing import Any
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from railnb.errors import InputError, check_whole
 
-Result = TypeVar("Result")
 CONNECT_SECONDS = 5
 WORTH_WORKERS_SECONDS = 3.0
 _automatic = ContextVar[bool | None]("automatic", default=None)  # None outside `workers`
@@ -58,7 +59,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         _automatic.reset(token)
 
 
-def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
+def each[Result](function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
     """`function(*task)` for each task, in order."""
     tasks = iter(tasks)
     results: list[Result] = []
@@ -67,10 +68,18 @@ def each(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> l
         if not (done := [function(*task) for task in islice(tasks, 1)]):
             return results
         results += done
-    return results + joblib.Parallel()(joblib.delayed(_call)((function, task)) for task in tasks)
+    try:
+        return results + joblib.Parallel()(joblib.delayed(_call)((function, t)) for t in tasks)
+    except PicklingError as error:
+        cause = [error, *re.findall(r"(?m)^\w+Error: .*", str(error.__cause__))][-1]
+        raise InputError(
+            f"The model cannot be sent to other cores ({cause}). Mend that, or use --jobs 1."
+        ) from error
 
 
-def in_threads(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
+def in_threads[Result](
+    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
+) -> list[Result]:
     """The same for NumPy's work on large arrays, which threads share without copying.
 
     Outside `workers`, the tasks get the threads that NumPy's matrix products would have had.
@@ -83,7 +92,7 @@ def in_threads(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
         return list(threads(joblib.delayed(function)(*task) for task in tasks))
 
 
-def _call(packed: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:
+def _call[Result](packed: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:
     """Dask keeps a tuple with its task. Bare arrays go to one worker, and would die with it."""
     function, task = packed
     return function(*task)
@@ -98,7 +107,7 @@ def _client(scheduler: str) -> Any:
         ) from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler answered at {scheduler} within {CONNECT_SECONDS} s. "
             "Check the address that `dask scheduler` printed."

@@ -144,7 +144,7 @@ class Arima:
         """
         return float(np.log(self.nobs)) * len(self.params) - 2 * self.loglike
 
-    def append(self, observations: ArrayLike) -> "Arima":
+    def append(self, observations: ArrayLike) -> Arima:
         """The same parameters on a longer series: no refit.
 
         Parameters

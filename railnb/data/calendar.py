@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import TypeAlias
 
 import holidays
 import numpy as np
@@ -29,7 +28,7 @@ ALSO_TAKEN = {
     "UY": ("Carnival",),
 }
 OTHER_CATEGORIES = {"bank", "de_facto", "government", "optional"}
-Day: TypeAlias = str | date | pd.Timestamp
+type Day = str | date | pd.Timestamp
 
 
 def as_day(day: Day | None) -> pd.Timestamp:
@@ -59,7 +58,7 @@ class Holiday:
     named: dict[str, pd.Timestamp]
     days: pd.DatetimeIndex
 
-    def alignment(self, earlier: "Holiday") -> tuple[str, pd.Timedelta]:
+    def alignment(self, earlier: Holiday) -> tuple[str, pd.Timedelta]:
         """A name that both have, and the time from its day in the one to its day in the other."""
         name = next(name for name in self.named if name in earlier.named)
         return name, self.named[name] - earlier.named[name]

@@ -56,7 +56,7 @@ class City:
         """Read on first use, since most work needs counts alone."""
         return self._read_trips(ids=True)
 
-    def for_counting_trips(self) -> "City":
+    def for_counting_trips(self) -> City:
         """The same city. If its trips are yet to be read, they are read faster, without the ids."""
         other = self.with_counts(self.counts)
         if self.card_tables and "trips" not in vars(other):
@@ -73,7 +73,7 @@ class City:
     def counted_from_cards(self) -> bool:
         return bool(self.card_tables) and self.card_tables[0].city.counts_records
 
-    def with_counts(self, counts: Counts) -> "City":
+    def with_counts(self, counts: Counts) -> City:
         """The same city on a part of its counts, with the trips that were already read."""
         other = replace(self, counts=counts)
         if "trips" in vars(self):
@@ -101,7 +101,7 @@ def check_city(city: object) -> None:
 
 
 def load(
-    source: "str | Path | pd.DataFrame | City",
+    source: str | Path | pd.DataFrame | City,
     *,
     data: str | Path | None = None,
     slot: str | int | None = None,

@@ -112,29 +112,29 @@ class Counts:
         """Every step of the days with these positions."""
         return (np.asarray(days)[:, None] * self.per_day + np.arange(self.per_day)).ravel()
 
-    def take(self, rows: np.ndarray | Sequence[int]) -> "Counts":
+    def take(self, rows: np.ndarray | Sequence[int]) -> Counts:
         series = self.series.iloc[np.asarray(rows)].reset_index(drop=True)
         return replace(self._each(lambda array: array[np.asarray(rows)]), series=series)
 
-    def on(self, days: np.ndarray | slice) -> "Counts":
+    def on(self, days: np.ndarray | slice) -> Counts:
         return replace(self._each(lambda array: array[:, days]), days=self.days[days])
 
-    def without(self, hidden: np.ndarray) -> "Counts":
+    def without(self, hidden: np.ndarray) -> Counts:
         """With the marked slots missing."""
         return self._each(lambda array: np.where(hidden, np.nan, array)) if hidden.any() else self
 
-    def during(self, first: Day | None, last: Day | None) -> "Counts":
+    def during(self, first: Day | None, last: Day | None) -> Counts:
         days = days_between(self.days, first, last)
         return self.on(slice(days[0], days[-1] + 1))
 
-    def between(self, start: int, end: int) -> "Counts":
+    def between(self, start: int, end: int) -> Counts:
         """The slots that start from `start` and before `end`, in minutes."""
         inside = (self.minutes >= start) & (self.minutes < end)
         return replace(
             self._each(lambda array: array[:, :, inside]), start=int(self.minutes[inside][0])
         )
 
-    def stations(self, names: Sequence[str]) -> "Counts":
+    def stations(self, names: Sequence[str]) -> Counts:
         """Keep some stations.
 
         Parameters
@@ -158,24 +158,24 @@ class Counts:
                 raise InputError(f"No station is called '{name}'. Some that exist: {close}.")
         return self.take(np.flatnonzero(self.series.station.isin(names)))
 
-    def entries(self) -> "Counts":
+    def entries(self) -> Counts:
         """The entry series, or the exits in a city that has nothing else."""
         rows = np.flatnonzero(self.series.direction == "in")
         return self.take(rows) if 0 < len(rows) < len(self.series) else self
 
-    def pick(self, station: str = "") -> "Counts":
+    def pick(self, station: str = "") -> Counts:
         """One series: this station's entries, or the busiest among those with few gaps."""
         counts = (self.stations([station]) if station else self).entries()
         flow = np.nansum(counts.flat, axis=1)
         known = np.isfinite(counts.flat).sum(axis=1) * (flow > 0)
         return counts.take([int((flow * (known >= 0.98 * known.max())).argmax())])
 
-    def sample(self, number: int, seed: int) -> "Counts":
+    def sample(self, number: int, seed: int) -> Counts:
         """A seeded sample of the series; all of them if `number` is 0."""
         rows = np.random.default_rng(seed).permutation(len(self.series))[: number or None]
         return self.take(np.sort(rows))
 
-    def total(self) -> "Counts":
+    def total(self) -> Counts:
         """Sum the entries of all stations.
 
         Returns
@@ -196,7 +196,7 @@ class Counts:
         series = entries.series[:1].assign(station=NETWORK)
         return replace(self, values=values, series=series, tail=None)
 
-    def coarsen(self, slot: int) -> "Counts":
+    def coarsen(self, slot: int) -> Counts:
         """Sum to longer slots that start on the clock.
 
         Parameters
@@ -229,7 +229,7 @@ class Counts:
         values, start = grouped.sum(axis=3), self.start - self.start % slot
         return replace(self, values=values, start=start, slot=slot, tail=grouped[..., -1].copy())
 
-    def extended(self, extra_days: int) -> "Counts":
+    def extended(self, extra_days: int) -> Counts:
         """With empty days to come, but for the kinds of day that weeks of data never had."""
         coming = pd.date_range(self.days[-1] + ONE_DAY, periods=7 * extra_days + 21)
         if self.workday.all() and self.date_numbers[-1] >= 7:
@@ -304,7 +304,7 @@ class Counts:
             ends[rows] = last + ((due & ~known[rows, last]).sum() <= 0.2 * due.sum())
         return np.where(ends >= ends.max() - self.per_day, ends, ends.max())
 
-    def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Counts":
+    def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> Counts:
         tail = None if self.tail is None else change(self.tail)
         return replace(self, values=change(self.values), tail=tail)
 

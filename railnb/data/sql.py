@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from glob import escape
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 
@@ -12,10 +12,9 @@ from railnb.errors import disk_error
 from railnb.resources import scratch
 
 Connection = duckdb.DuckDBPyConnection
-Result = TypeVar("Result")
 
 
-def interruptible(work: Callable[[Connection], Result]) -> Result:
+def interruptible[Result](work: Callable[[Connection], Result]) -> Result:
     """Do the work on a new connection, which spills to disk past its memory limit.
 
     DuckDB may not look for Ctrl-C until a scan ends, so it runs in a thread while this one waits.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from railnb.data.calendar import Calendar
-from railnb.data.sql import Connection, Result, file_literal, interruptible, literal
+from railnb.data.sql import Connection, file_literal, interruptible, literal
 from railnb.resources import scratch
 
 LONGEST_TRIP_HOURS = 4
@@ -23,14 +23,14 @@ class Trips:
     calendar: Calendar = field(default_factory=Calendar)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> "Trips":
+    def from_frame(cls, frame: pd.DataFrame) -> Trips:
         kinds = dict.fromkeys(TRIP_COLUMNS.split(", "), "string")
         kinds |= dict.fromkeys(("time", "exit_time"), "datetime64[us]")
         path = scratch(".parquet")
         frame.reindex(columns=list(kinds)).astype(kinds).to_parquet(path)
         return cls(path)
 
-    def read(self, work: Callable[[Connection], Result]) -> Result:
+    def read[Result](self, work: Callable[[Connection], Result]) -> Result:
         """Do the work on a connection that has the view `trips`."""
         view = f"""CREATE VIEW trips AS SELECT {TRIP_COLUMNS}
             FROM read_parquet({file_literal(self.path)}) WHERE time IS NOT NULL"""
@@ -39,7 +39,7 @@ class Trips:
     def query(self, sql: str, **parameters: object) -> pd.DataFrame:
         return self.read(lambda connection: connection.execute(sql, parameters).df())
 
-    def known_at(self, time: pd.Timestamp) -> "Trips":
+    def known_at(self, time: pd.Timestamp) -> Trips:
         """The trips begun before this time. Those still under way have no destination."""
         path, now = scratch(".parquet"), f"TIMESTAMP {literal(time)}"
         copy = f"""COPY (SELECT * REPLACE (

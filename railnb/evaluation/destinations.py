@@ -161,7 +161,7 @@ class Predictions:
             "od_error": self.od_error(),
         }
 
-    def grid(self, where: "pd.Series | bool" = True) -> tuple[np.ndarray, np.ndarray]:
+    def grid(self, where: pd.Series | bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Right predictions and trips as [day, slot], for intervals that resample days."""
         outcomes = self.outcomes
         cell, size = outcomes.day * 96 + outcomes.slot, (outcomes.day.max() + 1) * 96

@@ -77,7 +77,7 @@ class Run:
     @classmethod
     def of(
         cls, past: Past, model: Forecaster, origins: np.ndarray, wanted: np.ndarray, audited: bool
-    ) -> "Run":
+    ) -> Run:
         """`wanted` is [origin, horizon]. An `audited` outsider is also checked for look-ahead."""
         history, counts, horizon = past.history, past.history.city.counts, wanted.shape[1]
         own = origins - past.dropped * counts.per_day

@@ -61,7 +61,7 @@ class Effect:
         shift = min(self.scaled(size) / self.error, 200)
         return float(1 - np.nan_to_num(nctdtr(self.freedom, shift, self.margin / self.error)))
 
-    def untestable(self, why: str) -> "Effect":
+    def untestable(self, why: str) -> Effect:
         return replace(self, error=np.nan, basis=why)
 
     def __str__(self) -> str:

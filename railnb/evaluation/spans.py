@@ -24,7 +24,7 @@ class Span:
     minutes: int = 0
 
     @classmethod
-    def of(cls, given: object, what: str) -> "Span":
+    def of(cls, given: object, what: str) -> Span:
         readable = isinstance(given, str | Integral)
         found = _SPAN.fullmatch(str(given).strip().lower()) if readable else None
         if not found or not int(found[1]):
@@ -36,7 +36,7 @@ class Span:
         return cls(minutes=int(found[1]) * MINUTES[unit]) if unit else cls(slots=int(found[1]))
 
     @classmethod
-    def horizon(cls, given: object, counts: Counts) -> "Span":
+    def horizon(cls, given: object, counts: Counts) -> Span:
         span, longest = cls.of(given, "The horizon"), MAX_HORIZON_DAYS * counts.per_day
         if span.slots > longest or span.minutes > MAX_HORIZON_DAYS * MINUTES_A_DAY:
             raise InputError(

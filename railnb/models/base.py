@@ -26,7 +26,7 @@ class Band(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
 
-    def possible(self) -> "Band":
+    def possible(self) -> Band:
         """With no negative count, and an interval that holds the mean."""
         mean = np.maximum(self.mean, 0)
         return Band(mean, np.clip(self.lower, 0, mean), np.maximum(self.upper, mean))

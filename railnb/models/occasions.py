@@ -25,7 +25,7 @@ class Occasions:
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, city: City) -> "Occasions":
+    def of(cls, city: City) -> Occasions:
         counts, events, rows = city.counts, placed_events(city), []
         counted = np.isfinite(counts.values).any(axis=(0, 2))
         festive = counts.calendar.festive(counts.days)  # a weekend beside a short one is not new

@@ -49,7 +49,7 @@ class Summary:
     def cities(self) -> dict[str, dict[str, Any]]:
         return dict(self.manifest["cities"])
 
-    def made_like(self, other: "Summary") -> bool:
+    def made_like(self, other: Summary) -> bool:
         """Whether this build had the other's pages, parameters, models and listed inputs."""
         return all(
             self.manifest[key] == other.manifest[key] for key in ("pages", "models")

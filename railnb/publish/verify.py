@@ -76,7 +76,7 @@ def _open(folder: Path) -> tuple[Path, dict[str, Any]]:
     results = folder / "results" if (folder / "results").is_dir() else folder
     try:
         manifest = json.loads((results / "manifest.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"{folder} is not a build: it has no readable results/manifest.json."
         ) from None

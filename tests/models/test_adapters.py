@@ -124,6 +124,8 @@ from neighbour_of_a_model import LEVEL
 ridge = Ridge(2.0)
 def flat(past, horizon):
     return [LEVEL] * horizon
+def typed(past: Unimported, horizon: int):
+    return [LEVEL] * horizon
 """
 
 
@@ -144,6 +146,16 @@ def test_a_model_in_a_file(folder, capsys, jobs):
     mae = railnb.backtest(CITY, Ridge(2.0), TEST).scores().MAE[1]
     printed = capsys.readouterr().out
     assert "ridge on counts" in printed and f"{mae:.3f}" in printed
+
+
+def test_a_type_that_only_a_type_checker_imports(folder, capsys):
+    command = ["forecast", "counts.csv", "--model", "mine.py:typed", "-o", "f.csv", "--jobs"]
+    assert main([*command, "1"]) == 0
+    assert pd.read_csv("f.csv").forecast.tolist() == [7] * 6
+    assert main([*command, "2"]) == 2  # cloudpickle evaluates annotations
+    assert (
+        "name 'Unimported' is not defined). Mend that, or use --jobs 1" in capsys.readouterr().err
+    )
 
 
 @pytest.mark.parametrize(

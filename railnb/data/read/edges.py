@@ -25,7 +25,7 @@ class Flow:
     last: np.ndarray
     weekday: np.ndarray
 
-    def reversed(self) -> "Flow":
+    def reversed(self) -> Flow:
         """Backwards in time, so that its start can be found as an end."""
         return Flow(
             np.flip(self.riders),

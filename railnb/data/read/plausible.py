@@ -108,4 +108,4 @@ def _only_rises(values: np.ndarray, slot: int) -> bool:
             ):
                 rising += 1
                 break
-    return rising > (np.nansum(values, axis=(1, 2)) > 0).sum() / 2
+    return bool(rising > (np.nansum(values, axis=(1, 2)) > 0).sum() / 2)

@@ -19,7 +19,6 @@ from railnb.data.read.sheet import Sheet
 from railnb.data.read.times import with_time
 from railnb.data.sql import (
     Connection,
-    Result,
     copy_to_scratch,
     file_literal,
     interruptible,
@@ -63,7 +62,7 @@ class Rows:
     spool: Path | None = None  # the timed records, if they are to be read more than once
 
     @classmethod
-    def open(cls, city: CityFile, table: Table, folder: Path) -> "Rows":
+    def open(cls, city: CityFile, table: Table, folder: Path) -> Rows:
         return cls(city, *open_table(table, find_files(table.files, folder), city.timezone))
 
     @property
@@ -71,7 +70,7 @@ class Rows:
         more = len(self.sheets) - 1
         return self.sheets[0].label + (f" (and {more} more)" if more else "")
 
-    def read(self, reader: Callable[["Rows", Connection], Result]) -> Result:
+    def read[Result](self, reader: Callable[[Rows, Connection], Result]) -> Result:
         """Run a reader. If it meets a time unlike the first ones, run it again for any spelling."""
         try:
             return interruptible(lambda connection: reader(self, self.equip(connection)))
@@ -83,7 +82,7 @@ class Rows:
             cause = " ".join(line for line in str(error).splitlines()[:4] if "Original" not in line)
             raise InputError(f"{self.label} cannot be read: {cause}") from None
 
-    def spooled(self) -> "Rows":
+    def spooled(self) -> Rows:
         """These records, parsed once and kept for every later reading."""
 
         def write(rows: Rows, connection: Connection) -> Path:

@@ -29,7 +29,7 @@ class Sheet:
     lines: int | None = None  # in the body, as counted apart from DuckDB
     path: Path = Path()  # the user's file; `file` may be a copy
 
-    def sql(self, *others: "Sheet") -> str:
+    def sql(self, *others: Sheet) -> str:
         """Its columns, `extra` (a cell past the last header) and `file_index`; with like sheets."""
         files = ", ".join(file_literal(sheet.file) for sheet in (self, *others))
         return f"{self.reader[0]}[{files}]{self.reader[1]}"

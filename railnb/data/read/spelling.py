@@ -78,7 +78,7 @@ def parse_date(text: str, order: str = "dmy") -> date | None:
         words = re.findall(r"[a-z]{3,}", text)
         if any(map(parser.parserinfo().month, words)) and len(re.findall(r"\d+", text)) == 2:
             return parser.parse(text, dayfirst=True).date()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     return None
 

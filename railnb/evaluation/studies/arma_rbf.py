@@ -45,7 +45,7 @@ class Pipeline:
     settings_from_all_days: bool = False
     smooth_with_the_future: bool = False
 
-    def as_printed(self) -> "Pipeline":
+    def as_printed(self) -> Pipeline:
         return replace(
             self,
             against_denoised=True,

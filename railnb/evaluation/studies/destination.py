@@ -23,7 +23,7 @@ from railnb.models.destination.history import (
     Taps,
     day_of,
 )
-from railnb.models.destination.interface import DestinationModel, Result, nightly, replay
+from railnb.models.destination.interface import DestinationModel, nightly, replay
 from railnb.models.destination.most_frequent import MostFrequent
 from railnb.models.destination.patterns import Patterns
 
@@ -43,7 +43,7 @@ class Weeks:
     share: float
 
     @classmethod
-    def of(cls, trips: Trips, calendar: Calendar, test_from: str, max_trips: int) -> "Weeks":
+    def of(cls, trips: Trips, calendar: Calendar, test_from: str, max_trips: int) -> Weeks:
         """The paper learns from four weeks, so tests begin after that, or in the last week."""
         by_day = trips.query(
             "SELECT time::DATE AS day, count(*) AS n FROM trips GROUP BY 1 ORDER BY 1"
@@ -67,7 +67,7 @@ class Weeks:
         return journeys, np.flatnonzero(tested & (journeys.destination >= 0))
 
 
-def replay_inside(
+def replay_inside[Result](
     function: Callable[[Taps, Network], Result], journeys: Journeys, rows: np.ndarray
 ) -> tuple[np.ndarray, list[Result]]:
     """The leak: `replay`, from histories that hold the whole month, the test trips included."""

@@ -31,7 +31,7 @@ def candidates(counts: Counts, day: int) -> dict[str, np.ndarray]:
 def errors_of_candidates(early: Counts) -> pd.Series:
     """MAE as a share of the plain mean's."""
     days = np.flatnonzero(~early.calendar.in_holiday(early.days))
-    days = days[days >= min(FIRST_JUDGED_DAY, days.max(initial=0))]
+    days = days[days >= min(FIRST_JUDGED_DAY, int(days.max(initial=0)))]
     weights = [candidates(early, int(day)) for day in days]
     errors = {
         name: np.abs(

@@ -1,6 +1,7 @@
 """A plain function as a forecaster. It is called once for each series and origin."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -53,7 +54,7 @@ class Function(Calibrated):
     def _checked(self, answer: Any, horizon: int) -> np.ndarray:
         try:
             mean = np.array(answer, float).reshape(horizon)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             mean = np.full(horizon, np.nan)
         if not np.isfinite(mean).all():
             shown = " ".join(repr(answer).split())[:80]
@@ -67,8 +68,8 @@ class Function(Calibrated):
 def takes(function: Callable[..., Any], **named: object) -> bool:
     """Whether it can be called with a past, a horizon and these further arguments."""
     try:
-        signature = inspect.signature(function)
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
         signature.bind("past", "horizon", **named)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return named.keys() <= signature.parameters.keys()

@@ -31,7 +31,7 @@ class Hybrid:
     rbf: Rbf
 
     @classmethod
-    def fit(cls, y: np.ndarray, train: int, max_order: int = 0) -> "Hybrid":
+    def fit(cls, y: np.ndarray, train: int, max_order: int = 0) -> Hybrid:
         level = float(y[:train].mean())
         arma = choose_arma(y[:train] - level, max_order).append(y[train:] - level)
         return cls(level, arma, fit_rbf(np.nan_to_num(arma.residuals), np.arange(LAGS, train)))

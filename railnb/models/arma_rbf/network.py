@@ -43,7 +43,7 @@ class Rbf:
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, x: np.ndarray, y: np.ndarray, size: int, seed: int | None = None) -> "Rbf":
+    def fit(cls, x: np.ndarray, y: np.ndarray, size: int, seed: int | None = None) -> Rbf:
         """k-means centres; reconstructed widths, the mean distance to the two nearest centres."""
         centres = k_means(x, size, seed)
         widths = np.sort(cdist(centres, centres), axis=1)[:, 1:3].mean(axis=1)

@@ -14,7 +14,7 @@ class Cloud(NamedTuple):
     en: np.ndarray
     he: np.ndarray
 
-    def pick(self, index: np.ndarray | int) -> "Cloud":
+    def pick(self, index: np.ndarray | int) -> Cloud:
         return Cloud(*(part[index] for part in self))
 
     def spreads(self, noise: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ class Forest(NamedTuple):
     value: np.ndarray
 
     @classmethod
-    def of(cls, fitted: Any) -> "Forest":
+    def of(cls, fitted: Any) -> Forest:
         """From a HistGradientBoostingClassifier of two classes, fitted with no missing value."""
         trees = [each.nodes for (each,) in fitted._predictors]
         sizes, nodes = list(map(len, trees)), np.concatenate(trees)

@@ -60,7 +60,7 @@ class Taps:
         owner: np.ndarray,
         past: np.ndarray,
         now: np.ndarray,
-    ) -> "Taps":
+    ) -> Taps:
         """`past` has the rows time, origin, destination, ended. Hide what ends after `now`."""
         over = past[3] <= now[owner]
         return cls(
@@ -101,7 +101,7 @@ class Journeys:
     weekend: tuple[int, ...]
 
     @classmethod
-    def of(cls, trips: Trips, start: int = 0, end: int = 2**40, share: float = 1) -> "Journeys":
+    def of(cls, trips: Trips, start: int = 0, end: int = 2**40, share: float = 1) -> Journeys:
         """The trips that begin from `start` and before `end`, of a fixed `share` of the cards.
 
         One with no exit time counts as ended at the card's next tap-in, or after four hours.

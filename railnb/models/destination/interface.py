@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from railnb.models import DESTINATION_MODELS, create
 from railnb.models.destination.history import MAX_HISTORY, UNKNOWN, Journeys, Network, Taps, day_of
 from railnb.parallel import each
 
-Result = TypeVar("Result")
 PARTITION_CELLS = 2_000_000
 
 
@@ -37,7 +36,7 @@ class DestinationModel(ABC):
     def answer(self, taps: Taps, network: Network) -> Answer: ...
 
 
-def as_destination_model(model: "str | DestinationModel", seed: int) -> DestinationModel:
+def as_destination_model(model: str | DestinationModel, seed: int) -> DestinationModel:
     chosen = create(model, DESTINATION_MODELS, seed) if isinstance(model, str) else model
     if not isinstance(chosen, DestinationModel):
         raise InputError(
@@ -66,7 +65,7 @@ def nightly(journeys: Journeys, days: np.ndarray) -> Iterator[Network]:
         yield deepcopy(network)
 
 
-def replay(
+def replay[Result](
     function: Callable[[Taps, Network], Result],
     journeys: Journeys,
     rows: np.ndarray,

@@ -101,7 +101,7 @@ class LivePredictor:
         """On the city's clock, by the rule that its records were read with."""
         try:
             moment = pd.Timestamp(time)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             moment = pd.NaT
         if pd.isna(moment) or isinstance(time, int | float):
             raise InputError(f"'{time}' is not a time. Write it as 2024-03-04 08:05.")

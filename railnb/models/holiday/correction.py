@@ -73,7 +73,7 @@ class Correction:
     garch: Garch | None
 
     @classmethod
-    def fit(cls, errors: np.ndarray, order: arima.Order, garch: bool = True) -> "Correction":
+    def fit(cls, errors: np.ndarray, order: arima.Order, garch: bool = True) -> Correction:
         have = np.isfinite(errors).sum()
         require(have >= MIN_ARIMA_POINTS, f"ARIMA needs {MIN_ARIMA_POINTS} earlier holiday slots")
         mean = arima.fit(errors, order)

@@ -24,7 +24,7 @@ class Examples(NamedTuple):
     series: np.ndarray
     slot: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         return Examples(*(each.take(rows, axis=0) for each in self))
 
 

@@ -45,7 +45,7 @@ def paper_weeks(counts: Counts, test_from: str = "") -> tuple[np.ndarray, np.nda
     """The workdays of three weeks to train on and of the next to test on, by default the last."""
     week, works = week_of(counts), counts.workday
     sizes = np.bincount(week[works], minlength=1)
-    last = int(np.flatnonzero(sizes >= min(FULL_WEEK, sizes.max()))[-1])
+    last = int(np.flatnonzero(sizes >= min(FULL_WEEK, int(sizes.max())))[-1])
     last = week[days_between(counts.days, test_from, None)[0]] if test_from else last
     return np.flatnonzero(works & (week >= last - 3) & (week < last)), np.flatnonzero(
         works & (week == last)
