@@ -92,3 +92,15 @@ def test_refusals_say_why():
         arima.fit(np.full(50, 7.0), (1, 1, 1))
     with pytest.raises(InputError, match="season"):
         arima.fit(np.arange(50.0), (1, 1, 1), (1, 0, 0, 0))
+
+
+def test_a_fit_on_a_flat_likelihood_is_the_same_on_every_call():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        y = rng.poisson(np.tile(rng.uniform(20, 900, 24), 10)).astype(float)
+        found = set()
+        for _ in range(3):
+            litter = [1e3 * rng.normal(size=size) for size in rng.integers(100, 20_000, 30)]
+            del litter  # leaves other numbers in the memory that the optimiser is given
+            found.add(arima.fit(y, (3, 1, 2), (2, 1, 3, 24)).loglike)
+        assert len(found) == 1

@@ -323,18 +323,17 @@ def _maximise(
 
     def descend(start: np.ndarray, tolerance: float, limit: int) -> tuple[float, np.ndarray, bool]:
         # MINPACK sizes its steps by the parameters, so keep them a full turn away from zero.
-        # The spare last one does nothing. Without it, SciPy 1.17's result varies from call to call.
         turned, _, info, _, status = leastsq(
             recursions.scaled_errors,
-            np.r_[start, 0] + 2 * np.pi,
+            start + 2 * np.pi,
             (y, diff, sizes),
             full_output=True,
             ftol=tolerance / len(y),
-            maxfev=limit * (len(start) + 2),
-            diag=np.ones(len(start) + 1),
+            maxfev=limit * (len(start) + 1),
+            diag=np.ones(len(start)),
             factor=0.05,
         )
-        return float(np.sum(info["fvec"] ** 2)), turned[:-1] - 2 * np.pi, status in (1, 2, 3, 4)
+        return float(np.sum(info["fvec"] ** 2)), turned - 2 * np.pi, status in (1, 2, 3, 4)
 
     starts = _starts(sizes)
     cheap = len(y) * (sizes[:2].max() + sizes[2:4].max() * sizes[4] + 1) <= CHEAP
