@@ -120,9 +120,10 @@ assert (baseline.verdict != HOLDS).all()
 state("cloud", "arima", "one-day", "more-days", "baseline")
 
 # %% [markdown]
-# **How sure we are.** Sure of the direction: none of our readings of the cloud model reverses it.
-# The size depends on them, and most of all on how today's trend is used. An ARIMA that is told
-# each new count, and forecasts only one slot ahead, draws level in two cities.
+# **How sure we are.** Sure of the direction. Every reading of the cloud model beats ARIMA in every
+# city, but for the most literal one in Hangzhou, which draws level. The size depends on the
+# reading, and most of all on how today's trend is used. An ARIMA that is told each new count, and
+# forecasts only one slot ahead, draws level in two cities.
 #
 # **The authors' strongest objection.** "That is not our model: you guessed how the flow clouds
 # and the trend cloud are made." We did. So the headline is the reading that did best on early
@@ -133,11 +134,12 @@ state("cloud", "arima", "one-day", "more-days", "baseline")
 readings = audit.readings.query(
     "chapter == 'cloud' and step != \"ARIMA's horizon\""
 )
-assert (readings.query("id == 'arima'").estimate > 0).all()
+assert (readings.query("id == 'arima'").verdict != HOLDS).sum() == 1
 assert (readings.query("id == 'baseline'").verdict != HOLDS).all()
 assert (audit.reading("cloud", "arima", "one slot").verdict == UNCLEAR).sum() == 2
 literal = audit.reading("cloud", "arima", "of the raw counts, merged")
 assert (literal.estimate < arima.estimate).all()
+assert literal.verdict["hangzhou"] == UNCLEAR
 page.say(
     f"With the most literal trend cloud, the gain on ARIMA is {span(literal)}."
 )

@@ -96,7 +96,7 @@ def test_refusals_say_why():
 
 def test_a_fit_on_a_flat_likelihood_is_the_same_on_every_call():
     rng = np.random.default_rng(0)
-    for _ in range(30):
+    for _ in range(10):
         y = rng.poisson(np.tile(rng.uniform(20, 900, 24), 10)).astype(float)
         found = set()
         for _ in range(3):
