@@ -213,8 +213,14 @@ def test_k_means_finds_planted_clusters_with_no_random_start():
     assert np.allclose(found, network.k_means(x[::-1], 3))
 
 
-def test_the_rival_arima_has_no_moving_average_root_at_one():
-    y = np.diff(np.random.default_rng(0).normal(size=400))  # its true MA root is 1
-    residuals = fit_stable_arma(y).append(np.full(200, 5.0)).residuals
-    assert np.abs(fit_arma(y)[0].append(np.full(200, 5.0)).residuals[-1]) > 100
-    assert np.abs(residuals[-1]) < 30
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rival_arima_has_no_moving_average_root_at_one(seed):
+    y = np.diff(np.random.default_rng(seed).normal(size=400))  # its true MA root is 1
+
+    def growth(fitted):
+        """Of the error after a lasting step, from 1,000 slots on to 2,000."""
+        residuals = fitted.append(np.full(2000, 5.0)).residuals
+        return residuals[-1] / residuals[-1001]
+
+    assert growth(fit_stable_arma(y)) == pytest.approx(1, abs=0.01)
+    assert growth(fit_arma(y)[0]) > 1.1
