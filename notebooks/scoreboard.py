@@ -109,7 +109,7 @@ for (days, horizon), found in build.models.groupby(["days", "horizon"], sort=Fal
     page.table(
         re.sub(r"\W+", "-", f"models {days} {horizon}"),
         found,
-        f"{days.capitalize()}, {horizon} slot{'s' * (horizon > 1)} ahead.",
+        f"{days.capitalize()}, {horizon} slot{'s' if horizon > 1 else ''} ahead.",
         shown.loc[order].rename(index=escape).fillna("").reset_index(),
     )
 if build.models.empty:

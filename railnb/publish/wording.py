@@ -27,7 +27,7 @@ def unit(measure: str) -> str:
 
 
 def claimed(size: float, measure: str) -> str:
-    return f"{size:g}{unit(measure)}".removesuffix("s" * (size == 1))
+    return f"{size:g}{unit(measure)}".removesuffix("s" if size == 1 else "")
 
 
 def anchor(row: Any) -> str:
